@@ -1,0 +1,1 @@
+"""The processor service: applies the log to Redis."""

@@ -1,0 +1,1 @@
+"""The trainer service: archives the log and retrains the models."""

@@ -1,0 +1,1 @@
+"""The watchnext library. It imports no service, and this module imports nothing."""

@@ -1,0 +1,1 @@
+"""Array kernels behind the live state. Callers own storage and the clock."""

@@ -1,0 +1,1 @@
+"""Trained methods as they are served: arrays in, scores out, no torch."""

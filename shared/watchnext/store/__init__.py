@@ -1,0 +1,1 @@
+"""Live state as bytes under keys: its names, encodings and guarded writes."""

@@ -1,0 +1,1 @@
+"""Fitting and evaluation. Only this package imports torch."""
