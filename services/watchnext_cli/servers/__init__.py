@@ -1,0 +1,1 @@
+"""Redis and Kafka on this machine, fetched on first use without root."""
