@@ -1,0 +1,140 @@
+"""Videos alike in their metadata. Needs no training, so a video is placed as soon as it is posted."""
+
+from collections.abc import Sequence
+from functools import partial
+from math import sqrt
+
+import numpy as np
+
+from watchnext.catalog import Video
+from watchnext.live import bags
+from watchnext.live.bags import CHANNEL, DESCRIBED, END, OWN_END, ROOM_END, START, Bags
+from watchnext.live.growing import with_room
+from watchnext.live.postings import Postings
+from watchnext.live.tally import entries, tally_of
+from watchnext.live.terms import PART_WEIGHTS, Vocabulary
+from watchnext.live.top import top_allowed
+from watchnext.models.method import Opinion
+
+METRICS = {"cosine": bags.COSINE, "dot": bags.DOT, "euclidean": bags.EUCLIDEAN}
+POSTINGS_READ, POSTINGS_PER_PROPOSAL = 1800, 8
+SHORTLIST_FACTOR, SHORTLIST_EXTRA = 2, 40
+REBUILD_SHARE = 0.2
+
+
+class ContentIndex:
+    """Works in live video numbers. An update must not run while a request does."""
+
+    def __init__(self, similarity: str) -> None:
+        self._metric = METRICS[similarity]
+        self._vocabulary, self._postings = Vocabulary(), Postings()
+        self._bags = Bags(
+            np.zeros((0, 6), np.int64), *(np.zeros(0, kind) for kind in (np.int32, np.float32) * 2)
+        )
+        self._channels = np.zeros(0, np.int32)  # that column of the spans again, quick to scan
+        self._entries = self._videos = self._changes_since_rebuild = 0
+
+    def update(self, changes: dict[int, Video | None]) -> None:
+        """Take each video's whole metadata, or None to remove it."""
+        if not changes:
+            return
+        changed = np.fromiter(changes, np.int32, len(changes))
+        self._store(changed, *self._vocabulary.learn(video or {"video_id": ""} for video in changes.values()))
+        self._changes_since_rebuild += len(changed)
+        if self._changes_since_rebuild > REBUILD_SHARE * self._videos:
+            self._compact()
+            self._postings, self._changes_since_rebuild = Postings(), 0
+            changed = np.arange(len(self._bags.spans), dtype=np.int32)
+        self._lean_on_channels(changed)
+        self._postings.replace(changed, *self._weigh(changed, np.ones(len(changed), np.float32), bags.DOT))
+
+    def consider(
+        self,
+        videos: np.ndarray,
+        weights: np.ndarray,
+        words: Sequence[str],
+        word_weight: float,
+        allowed: np.ndarray,
+        count: int,
+        narrow: np.ndarray | None = None,
+    ) -> Opinion | None:
+        """Compare with the weighted mean of the videos and the words, which count as one more video."""
+        keys, sums = self._query(videos, weights, words, word_weight)
+        if not (length := sqrt(sums @ sums)):
+            return None
+        score = partial(
+            bags.compare, self._bags, bags.log_size(self._videos), keys, sums, length, self._metric
+        )
+        if not count:
+            return Opinion(np.zeros(0, np.int32), score)
+        shortlist = narrow
+        if shortlist is None:
+            budget = POSTINGS_READ + POSTINGS_PER_PROPOSAL * count
+            found, rough = self._postings.gather(*entries(keys, sums), allowed, budget)
+            shortlist = found[top_allowed(rough, found, allowed, SHORTLIST_FACTOR * count + SHORTLIST_EXTRA)]
+        scores = score(shortlist)
+        best = top_allowed(scores, shortlist, allowed, count)
+        return Opinion(shortlist[best[scores[best] > 0]], score)
+
+    def _query(
+        self, videos: np.ndarray, weights: np.ndarray, words: Sequence[str], word_weight: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        _, terms, values = self._weigh(videos, weights, bags.DOT, bags.EUCLIDEAN)
+        total = float(weights.sum())
+        if words and len(wanted := self._vocabulary.known(words)):
+            rarities = bags.log_size(self._videos) - self._bags.log_counts[wanted]
+            if self._metric == bags.COSINE:
+                rarities /= sqrt(rarities @ rarities)
+            word_weight = float(word_weight) if values.any() else 1.0
+            terms, values = np.concatenate([terms, wanted]), np.concatenate([values, word_weight * rarities])
+            total += word_weight
+        return tally_of(terms, values / (total or 1))
+
+    def _weigh(self, videos: np.ndarray, weights: np.ndarray, *raw_for: int) -> tuple[np.ndarray, ...]:
+        """The vectors have unit length, unless the metric is one of `raw_for`."""
+        return bags.weigh(
+            self._bags, bags.log_size(self._videos), videos, weights, self._metric not in raw_for
+        )
+
+    def _store(self, videos: np.ndarray, terms: np.ndarray, bounds: np.ndarray) -> None:
+        numbers, vocabulary = int(videos.max()) + 1, len(self._vocabulary)
+        bare = np.count_nonzero(bounds[2::4] - bounds[:-1:4] < bags.WELL_DESCRIBED)
+        room = self._entries + len(terms) + int(bare) * bags.BORROWED
+        self._bags = Bags(*map(with_room, self._bags, (numbers, room, room, vocabulary, vocabulary)))
+        self._count(videos, -1)
+        self._entries = bags.append(self._bags, self._entries, videos, terms, bounds, PART_WEIGHTS)
+        self._count(videos, +1)
+        self._channels = with_room(self._channels, numbers)
+        self._channels[videos] = self._bags.spans[videos, CHANNEL]
+
+    def _count(self, videos: np.ndarray, step: int) -> None:
+        spans = self._bags.spans[videos]
+        self._videos += step * int(np.count_nonzero(spans[:, OWN_END] > spans[:, START]))
+        bags.count_terms(self._bags, videos, step)
+
+    def _compact(self) -> None:
+        """Drop the entries that changed videos left behind."""
+        spans = self._bags.spans.copy()
+        lengths = spans[:, ROOM_END] - spans[:, START]
+        if (kept := int(lengths.sum())) < self._entries:
+            shifts = spans[:, START] - (np.cumsum(lengths) - lengths)
+            sources = np.repeat(shifts, lengths) + np.arange(kept)
+            spans[:, [START, OWN_END, END, ROOM_END]] -= shifts[:, None]
+            terms, frequencies = self._bags.terms[sources], self._bags.frequencies[sources]
+            self._bags = self._bags._replace(spans=spans, terms=terms, frequencies=frequencies)
+            self._entries = kept
+
+    def _lean_on_channels(self, videos: np.ndarray) -> None:
+        """Fill out those with little metadata from the newest videos of their channel that have some."""
+        spans, channels = self._bags.spans, self._channels
+        borrowers = videos[spans[videos, ROOM_END] > spans[videos, OWN_END]]
+        if not len(borrowers):
+            return
+        borrowers = borrowers[np.argsort(channels[borrowers], kind="stable")]
+        wanted = channels[borrowers]
+        lenders = np.flatnonzero(np.isin(channels, wanted, kind="sort" if len(wanted) < 16 else "table"))
+        lenders = lenders[spans[lenders, DESCRIBED] > 0]
+        lenders = lenders[np.argsort(channels[lenders], kind="stable")]
+        first, last = (np.searchsorted(channels[lenders], wanted, side) for side in ("left", "right"))
+        ranges = np.stack([np.maximum(first, last - bags.LENDERS), last])
+        bags.lend(self._bags, bags.log_size(self._videos), borrowers, lenders, ranges)
