@@ -1,5 +1,6 @@
 """Child processes that can be stopped, killed and started again."""
 
+import signal
 import subprocess
 import time
 from abc import ABC, abstractmethod
@@ -47,6 +48,11 @@ class Process:
 
     def running(self) -> bool:
         return self._popen is not None and self._popen.poll() is None
+
+    def failed(self) -> bool:
+        """Whether the last run ended of a fault of its own, rather than being stopped from outside."""
+        assert self._popen
+        return self._popen.returncode not in (0, -signal.SIGTERM, -signal.SIGKILL)
 
     def ending(self) -> str:
         """How the last run ended, for an error message."""
@@ -106,14 +112,11 @@ class Server(Process, ABC):
     def start(self) -> None:
         """Launch, and return once it answers. After `stop` or `kill` it keeps its address and data."""
         self.launch()
-        deadline = time.monotonic() + START_SECONDS
-        while not self.answers():
-            if not self.running():
-                raise WatchnextError(f"{self.ending()} while starting. {self.last_words()}")
-            if time.monotonic() > deadline:
-                self.kill()
-                raise WatchnextError(f"{self.name} did not answer in {START_SECONDS} s. {self.last_words()}")
-            time.sleep(0.02)
+        try:
+            self._wait_for_answer()
+        except BaseException:
+            self.kill()
+            raise
 
     def kill(self) -> None:
         super().kill()
@@ -125,6 +128,15 @@ class Server(Process, ABC):
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+    def _wait_for_answer(self) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while not self.answers():
+            if not self.running():
+                raise WatchnextError(f"{self.ending()} while starting. {self.last_words()}")
+            if time.monotonic() > deadline:
+                raise WatchnextError(f"{self.name} did not answer in {START_SECONDS} s. {self.last_words()}")
+            time.sleep(0.02)
 
     def _watch(self) -> None:
         self._unwatch()
