@@ -14,4 +14,7 @@ class Recent:
     def __call__(self, taste: Taste) -> tuple[np.ndarray, np.ndarray]:
         """Video rows, oldest first, and their weights. A disliked video weighs 0."""
         videos = taste.videos[-len(self._fading) :]
-        return videos, taste.weights[-len(self._fading) :] * self._fading[len(self._fading) - len(videos) :]
+        return videos, taste.weights[-len(self._fading) :] * self.fading(len(videos))
+
+    def fading(self, views: int) -> np.ndarray:
+        return self._fading[len(self._fading) - views :]

@@ -17,12 +17,13 @@ def index_vectors(vectors: np.ndarray, sample_queries: np.ndarray) -> tuple[Arra
     if len(vectors) > EXACT_UP_TO and len(queries):
         cells = int(np.sqrt(len(vectors)))
         indexed = exact | {"vectors_index": _inverted_file(exact["vectors"], cells)}
-        truth = _results(exact, queries)
+        # By score, since videos with equal vectors are as good as each other.
+        lowest_best = [scores[-1] for scores in _best_scores(exact, queries)]
         for probes in np.unique(np.geomspace(2, cells / 3, 10).astype(np.int32)):
             indexed["vectors_probes"] = np.array([probes])
-            found = _results(indexed, queries)
-            recall = float(
-                np.mean([np.isin(best, rows).mean() for best, rows in zip(truth, found, strict=True)])
+            found = zip(_best_scores(indexed, queries), lowest_best, strict=True)
+            recall = sum(int((scores >= lowest).sum()) for scores, lowest in found) / (
+                len(queries) * RECALL_AT
             )
             if recall >= WANTED_RECALL:
                 return indexed, {"search": "approximate", "recall": recall, "probes": int(probes)}
@@ -42,7 +43,8 @@ def _inverted_file(vectors: np.ndarray, cells: int) -> np.ndarray:
     return faiss.serialize_index(index)
 
 
-def _results(arrays: Arrays, queries: np.ndarray) -> list[np.ndarray]:
+def _best_scores(arrays: Arrays, queries: np.ndarray) -> list[np.ndarray]:
     index, size = VectorIndex(arrays), len(arrays["vectors"])
     everything = Allowed(np.ones(size, bool), np.arange(size, dtype=np.int32))
-    return [index.opinion(query, everything, RECALL_AT).proposals for query in queries]
+    opinions = (index.opinion(query, everything, RECALL_AT) for query in queries)
+    return [score(proposals) for proposals, score in opinions]

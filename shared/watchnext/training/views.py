@@ -21,3 +21,8 @@ def view_matrix(dataset: Dataset, values: np.ndarray) -> csr_matrix:
         (values[kept].astype(np.float32), (dataset.viewers[kept], dataset.videos[kept])),
         shape=(len(dataset.user_ids), len(dataset.video_ids)),
     )
+
+
+def shrunk_means(rows: np.ndarray, values: np.ndarray, size: int, prior_count: float) -> np.ndarray:
+    """The mean value of each of `size` rows, as if each also had `prior_count` zeros."""
+    return np.bincount(rows, values, size) / (np.bincount(rows, minlength=size) + prior_count)
