@@ -2,6 +2,7 @@
 
 import ast
 import json
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -9,6 +10,7 @@ from statistics import median
 from typing import Any
 
 from msgspec import UNSET
+from pydantic import TypeAdapter, ValidationError
 
 from watchnext.errors import BadInput
 from watchnext.events import EVENT_TYPES
@@ -36,6 +38,7 @@ UNITS: dict[str, dict[str, Any]] = {
     **dict.fromkeys(LISTS, _LIST_UNITS),
     "watch_fraction": _FRACTION_UNITS,
 }
+_FLAG = TypeAdapter(bool)
 _NO_LABELS = {"[none]", "(no genres listed)"}
 
 
@@ -53,7 +56,7 @@ def converter(
     if field in LISTS:
         return lambda cell: _as_labels(cell, _LIST_UNITS[unit or "bars"], keep_spaces=field == "follows")
     if field in FLAGS:
-        return as_flag
+        return _as_flag
     if field == "groups":
         return _as_groups
     if field == "type":
@@ -92,9 +95,13 @@ def as_text(cell: Any) -> str:
     return str(cell)
 
 
-def as_flag(cell: Any) -> Any:
-    """The schemas know true, yes, 1 and their like."""
-    return {"1.0": True, "0.0": False}.get(text := str(cell).strip(), text)
+def _as_flag(cell: Any) -> bool:
+    if type(cell) is bool:
+        return cell
+    try:
+        return _FLAG.validate_python(str(cell).strip().removesuffix(".0"))
+    except ValidationError:
+        raise ValueError("write true or false, yes or no, 1 or 0") from None
 
 
 def _as_amount(cell: Any, field: str, unit: str | None, mark: str | None) -> float:
@@ -107,7 +114,10 @@ def _as_amount(cell: Any, field: str, unit: str | None, mark: str | None) -> flo
     number = as_number(cell, mark)
     scale = UNITS[field][unit] if unit else 1
     # Dividing keeps 10% at exactly 0.1, which is where a view begins.
-    return number * scale if scale >= 1 else number / round(1 / scale)
+    amount = number * scale if scale >= 1 else number / round(1 / scale)
+    if not math.isfinite(amount):  # it would be sent as null
+        raise ValueError("it is not a finite number")
+    return int(amount) if amount.is_integer() and abs(amount) < 2**53 else amount
 
 
 def _refuse_percentages(column: str, cells: Sequence[Any], mark: str | None) -> None:

@@ -103,6 +103,12 @@ def _require_columns(kind: Kind, chunk: Chunk, plan: Plan, options: ReadOptions)
         # A JSON row leaves out what it lacks, so the name may yet turn up.
         if target not in plan.fields and ("JSON" not in chunk.format or target.endswith("_id")):
             raise BadInput(f"it has no column {name!r} to read as {target}. Its columns are {listed}.")
+    for target in options.units.keys() - plan.fields.keys():
+        if "JSON" not in chunk.format:
+            raise BadInput(
+                f"--unit is given for {target}, but no column is read as that. "
+                f"Its columns are {listed}. Add --column {target}=NAME."
+            )
     needed = ["video_id" if kind == "videos" else "user_id"]
     if kind == "events" and "query" not in plan.fields:
         needed.append("video_id")

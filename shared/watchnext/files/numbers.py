@@ -1,6 +1,5 @@
 """Numbers and lengths of time as people write them."""
 
-import math
 import re
 from collections.abc import Iterable
 from datetime import timedelta
@@ -14,6 +13,10 @@ _WITH_COMMA = re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+
 _SPACED_THOUSANDS = re.compile(r"[+-]?\d{1,3}([ \u00a0\u202f'\u2019]\d{3})+([.,]\d+)?")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")
 _ISO_PERIOD = re.compile(r"PT(?=\d)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?")
+
+
+class Ambiguous(ValueError):
+    """A cell has two readings. That is a question about the file, not a bad row to skip."""
 
 
 def _bare(text: str) -> str:
@@ -35,14 +38,10 @@ def decimal_mark(cells: Iterable[Any], separator: str | None) -> str | None:
 
 def as_number(cell: Any, mark: str | None) -> float:
     if type(cell) is str:
-        number = float(cell) if cell.isdecimal() else _written_number(cell, mark)
-    elif type(cell) in (int, float, Decimal):
-        number = float(cell)
-    else:
+        return float(cell) if cell.isdecimal() else _written_number(cell, mark)
+    if type(cell) not in (int, float, Decimal):
         raise ValueError("it is not a number")
-    if not math.isfinite(number):
-        raise ValueError("it is not a finite number")
-    return number
+    return float(cell)
 
 
 def _written_number(cell: str, mark: str | None) -> float:
@@ -56,7 +55,7 @@ def _written_number(cell: str, mark: str | None) -> float:
         if mark != "point" and _WITH_COMMA.fullmatch(text):
             readings.add(float(text.replace(".", "").replace(",", ".")))
     if len(readings) > 1:
-        raise ValueError("its mark may be for decimals or thousands. Add --decimal point or --decimal comma")
+        raise Ambiguous("its mark may be for decimals or thousands. Add --decimal point or --decimal comma")
     if not readings:
         other_mark = mark and re.fullmatch(r"[\d.,]+", text)
         raise ValueError(f"it is not a number with a decimal {mark}" if other_mark else "it is not a number")

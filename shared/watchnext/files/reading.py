@@ -1,9 +1,11 @@
 """Whole files, checked before any of them is handed on."""
 
 import codecs
+import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
 from typing import Self
@@ -17,7 +19,7 @@ from watchnext.files.columns import FIELDS, Plan, match_fields, plan_columns
 from watchnext.files.options import Kind, ReadOptions
 from watchnext.files.rows import RowMaker, Rows
 from watchnext.files.spool import Spool
-from watchnext.files.tables import Problem, read_chunks
+from watchnext.files.tables import read_chunks
 from watchnext.files.times import DATE_ORDERS
 
 
@@ -38,7 +40,7 @@ class FileReport:
     def notes(self) -> list[str]:
         """What the user should know even when all went well."""
         notes = [f"Columns not used: {', '.join(self.plan.unused)}."] if self.plan.unused else []
-        notes += self.plan.notes
+        notes += self.plan.notes if self.rows or self.left_out else ["It has no rows."]
         counts = {
             "Rows without a time, taken in their order as the newest": self.untimed,
             "Rows with a time in the future, which counts as now": self.in_future,
@@ -79,11 +81,11 @@ class CheckedFiles:
 
     def _add(self, rows: Rows, report: FileReport) -> None:
         pairs = list(zip(rows.times_ms, rows.lines, strict=True))
-        timed = [(time, line) for time, line in pairs if time is not None] if None in rows.times_ms else pairs
-        self._by_time.add(timed)  # type: ignore[arg-type]
+        timed = [(time, line) for time, line in pairs if time is not None]
+        self._by_time.add(timed)
         self._by_row.add((0, line) for time, line in pairs if time is None)
         now = now_ms()
-        past = [time for time in rows.times_ms if time is not None and time <= now]
+        past = [time for time, _ in timed if time <= now]
         self._newest_ms = max(self._newest_ms, max(past, default=0))
         report.rows += len(pairs)
         report.in_future += len(timed) - len(past)
@@ -136,21 +138,16 @@ def _read_file(
         report.path, kind, options.encoding, lambda names: len(match_fields(kind, names, options))
     ):
         report.format = chunk.format
-        if chunk.lines or chunk.separator and not report.plan.fields:  # noqa: RUF021
+        if chunk.lines or (chunk.separator and not report.plan.fields):  # a header alone is checked too
             report.plan = plan_columns(kind, chunk, options)
         rows = maker.make(chunk, report.plan) if chunk.lines else Rows([], [], chunk.problems, 0)
         checked._add(rows, report)
         report.bad_rows += len(rows.problems)
         shown = rows.problems[: MAX_PROBLEMS_SHOWN - len(report.problems)]
-        report.problems += [_described(problem, chunk.counted_in) for problem in shown]
+        report.problems += [problem.described(chunk.counted_in) for problem in shown]
         on_rows(len(chunk.lines))
         if report.bad_rows > MAX_PROBLEMS_SHOWN and not options.skip_bad_rows:
             return
-
-
-def _described(problem: Problem, counted_in: str) -> str:
-    place = ", ".join(filter(None, [f"{counted_in} {problem.line}", problem.field]))
-    return f"{place}: {problem.cause}"
 
 
 def _refuse_bad_rows(report: FileReport, options: ReadOptions) -> None:
@@ -193,6 +190,11 @@ def _check_options(kind: Kind, options: ReadOptions) -> None:
         _require(
             options.date_format, DATE_ORDERS, "--date-format takes a pattern such as %d.%m.%Y or an order"
         )
+    elif options.date_format:
+        try:
+            datetime.strptime(datetime.now(UTC).strftime(options.date_format), options.date_format)
+        except (ValueError, re.error):
+            raise BadInput("--date-format takes a strptime pattern, such as '%d.%m.%Y %H:%M'.") from None
     if options.encoding:
         try:
             "".encode(codecs.lookup(options.encoding).name)

@@ -11,10 +11,12 @@ import msgspec
 from msgspec import UNSET
 
 from watchnext.catalog import VIDEOS
+from watchnext.errors import BadInput
 from watchnext.events import parse_events
 from watchnext.fields import LAST_MS, MILLISECONDS_FROM, BadRows, as_rfc3339, parse_rows
 from watchnext.files.cells import IDS, NUMBERS, PERIODS, SKIP, TIMES, Convert, as_text, converter
 from watchnext.files.columns import Column, Plan
+from watchnext.files.numbers import Ambiguous
 from watchnext.files.options import Kind, ReadOptions
 from watchnext.files.tables import Chunk, Problem
 from watchnext.profiles import PROFILES
@@ -130,8 +132,11 @@ def _converted(
             try:
                 values[row] = convert(cell)
             except (ValueError, OverflowError) as error:
+                problem = Problem(chunk.lines[row], field, f"{_shortened.repr(cell)}: {error}")
+                if isinstance(error, Ambiguous):
+                    raise BadInput(f"{problem.described(chunk.counted_in)}.") from None
                 values[row] = UNSET
-                bad.setdefault(row, Problem(chunk.lines[row], field, f"{_shortened.repr(cell)}: {error}"))
+                bad.setdefault(row, problem)
     return values
 
 

@@ -33,6 +33,10 @@ class Problem(NamedTuple):
     field: str | None
     cause: str
 
+    def described(self, counted_in: str) -> str:
+        place = ", ".join(filter(None, [f"{counted_in} {self.line}", self.field]))
+        return f"{place}: {self.cause}"
+
 
 @dataclass
 class Chunk:
@@ -69,6 +73,8 @@ def read_chunks(
         with TextIOWrapper(file, encoding or (layout and layout.encoding) or "utf-8", newline="") as text:
             head = list(islice(text, HEADER_WITHIN_LINES))
             if not "".join(head).strip("\ufeff \t\r\n"):
+                if {".ndjson", ".jsonl"} & set(path.suffixes):  # with no header, this is how it has no rows
+                    return
                 raise BadInput("it is empty.")
             head[0] = head[0].removeprefix("\ufeff")
             lines = chain(head, text)
@@ -77,7 +83,7 @@ def read_chunks(
                 yield from _headerless(lines, layout)
             elif re.match(r"\[\s*[{\]]|\{\s*[\r\n]", opening):
                 yield from _json_document("".join(lines))
-            elif opening.startswith("{"):
+            elif opening.startswith("{") or re.search(r'\n\{"[^"]', opening):
                 numbered = ((number, line) for number, line in enumerate(lines, 1) if not line.isspace())
                 yield from _json_rows(numbered, "NDJSON", "line")
             else:

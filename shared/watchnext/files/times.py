@@ -9,7 +9,7 @@ from typing import Any
 from dateutil import parser
 
 from watchnext.fields import LAST_MS, as_ms
-from watchnext.files.numbers import as_number
+from watchnext.files.numbers import Ambiguous, as_number
 
 # Unit -> the milliseconds in one, and the Unix time of its zero.
 TIME_UNITS = {"s": (1e3, 0), "ms": (1, 0), "us": (1e-3, 0), "ns": (1e-6, 0), "excel": (864e5, -25569 * 864e5)}
@@ -90,15 +90,13 @@ def _from_text(text: str, order: str | None) -> datetime:
     if match := _DAY_AND_MONTH.search(text):
         first, second = int(match[1]), int(match[3])
         if order is None and first != second:
-            raise ValueError(
-                "the day or the month may come first. Add --date-format dmy or --date-format mdy"
-            )
+            raise Ambiguous("the day or the month may come first. Add --date-format dmy or --date-format mdy")
         if (second if order == "dmy" else first) > 12:
             raise ValueError(f"it is not a date in the order {order or 'dmy or mdy'}, as the others are")
     try:
         # dateutil reads GMT+1 as POSIX does, an hour behind; people and JavaScript mean an hour ahead.
         text = re.sub(r"(GMT|UTC)(?=[+-]\d)| \(.*\)$", "", text)
-        moment = parser.parse(text, _NO_YEAR, dayfirst=bool(match) and order == "dmy", tzinfos=_zone)
+        moment = parser.parse(text, default=_NO_YEAR, dayfirst=bool(match) and order == "dmy", tzinfos=_zone)
     except (parser.ParserError, OverflowError):
         moment = _NO_YEAR
     if moment.year == _NO_YEAR.year:
