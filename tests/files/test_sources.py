@@ -103,7 +103,8 @@ SAMPLES = {
     ),
     "users": (
         "users",
-        "user_id,groups,Job Title,email,follows\n01,country:NA|device:tv,cook,a@example.com,007|8\n2,,N/A,,\n",
+        "user_id,groups,Job Title,email,follows\n"
+        "01,country:NA|device:tv,cook,a@example.com,007|8\n2,,N/A,,\n",
         [
             {
                 "user_id": "01",
