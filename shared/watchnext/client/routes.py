@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Arguments = ParamSpec("Arguments")
 
 INGEST_ROUTES = {"/v1/events", "/v1/videos", "/v1/users", "/v1/users/merge"}
-SEVERAL_VALUES = {"exclude", "category", "audience", "audiences", "groups", "history"}
+SEVERAL_VALUES = {"exclude", "category", "channel", "language", "audience", "audiences", "groups", "history"}
 
 
 class operation(Generic[Arguments, Result]):

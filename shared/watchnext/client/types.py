@@ -17,8 +17,8 @@ class ListOptions(TypedDict, total=False):
     exclude: Ids | None
     cursor: str | None
     category: Labels | None
-    channel: str | None
-    language: str | None
+    channel: Labels | None
+    language: Labels | None
     max_duration_seconds: float | None
     audience: Labels | None
     rewatch_after_days: float | None
