@@ -8,7 +8,7 @@ from numba import njit
 from watchnext.models.method import Allowed, Arrays, Opinion
 
 # The index ranks roughly and knows no filter, so it is asked for more videos than are wanted.
-SHORTLIST_FACTOR, SHORTLIST_EXTRA = 3, 100
+SHORTLIST_FACTOR, SHORTLIST_EXTRA = 2, 60
 WIDENINGS = (1, 8)
 
 
@@ -33,6 +33,7 @@ class VectorIndex:
             import faiss  # slow to load, and small catalogues never need it
 
             self._index = faiss.deserialize_index(arrays["vectors_index"])
+            self._longest = arrays["vectors_longest"]  # left out of the index, and always scored
             self._searches = {wider: faiss.SearchParametersIVF() for wider in WIDENINGS}
             for wider, search in self._searches.items():
                 search.nprobe = int(arrays["vectors_probes"][0]) * wider
@@ -54,4 +55,4 @@ class VectorIndex:
             rows = allowed.keep(found[found >= 0].astype(np.int32))
             if len(rows) >= count:
                 break
-        return rows
+        return np.concatenate([self._longest, rows])

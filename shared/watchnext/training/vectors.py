@@ -5,9 +5,10 @@ import numpy as np
 from watchnext.models.method import Allowed, Arrays
 from watchnext.models.vectors import VectorIndex
 
-EXACT_UP_TO = 20_000  # videos; about where the index starts to be faster
+EXACT_UP_TO = 12_000  # videos; about where the index starts to be faster
 WANTED_RECALL, RECALL_AT = 0.92, 50
 MOST_QUERIES = 200
+LONGEST = 2000
 
 
 def index_vectors(vectors: np.ndarray, sample_queries: np.ndarray) -> tuple[Arrays, dict[str, float | str]]:
@@ -16,10 +17,10 @@ def index_vectors(vectors: np.ndarray, sample_queries: np.ndarray) -> tuple[Arra
     queries = np.ascontiguousarray(sample_queries[sample_queries.any(axis=1)][:MOST_QUERIES], np.float32)
     if len(vectors) > EXACT_UP_TO and len(queries):
         cells = int(np.sqrt(len(vectors)))
-        indexed = exact | {"vectors_index": _inverted_file(exact["vectors"], cells)}
+        indexed = exact | _inverted_file(exact["vectors"], cells)
         # By score, since videos with equal vectors are as good as each other.
         lowest_best = [scores[-1] for scores in _best_scores(exact, queries)]
-        for probes in np.unique(np.geomspace(2, cells / 3, 10).astype(np.int32)):
+        for probes in np.unique(np.geomspace(4, cells / 3, 10).astype(np.int32)):
             indexed["vectors_probes"] = np.array([probes])
             found = zip(_best_scores(indexed, queries), lowest_best, strict=True)
             recall = sum(int((scores >= lowest).sum()) for scores, lowest in found) / (
@@ -30,17 +31,23 @@ def index_vectors(vectors: np.ndarray, sample_queries: np.ndarray) -> tuple[Arra
     return exact, {"search": "exact", "recall": 1.0}
 
 
-def _inverted_file(vectors: np.ndarray, cells: int) -> np.ndarray:
+def _inverted_file(vectors: np.ndarray, cells: int) -> Arrays:
+    """Cells go by direction, and long vectors win queries from any direction: those are always scored."""
     import faiss
 
-    size = vectors.shape[1]
+    centred, size = vectors - vectors.mean(axis=0), vectors.shape[1]  # which changes no query's ranking
+    longest, rest = np.split(np.argsort(-np.linalg.norm(centred, axis=1), kind="stable"), [LONGEST])
     index = faiss.IndexIVFScalarQuantizer(
-        faiss.IndexFlatIP(size), size, cells, faiss.ScalarQuantizer.QT_8bit, faiss.METRIC_INNER_PRODUCT
+        faiss.IndexFlatIP(size), size, cells, faiss.ScalarQuantizer.QT_8bit, faiss.METRIC_INNER_PRODUCT, False
     )
-    index.cp.spherical, index.cp.max_points_per_centroid = False, 64
-    index.train(vectors)
-    index.add(vectors)
-    return faiss.serialize_index(index)
+    index.cp.max_points_per_centroid = 50
+    centred = centred[rest]
+    index.train(centred)
+    index.add_with_ids(centred, rest)
+    return {
+        "vectors_index": faiss.serialize_index(index),
+        "vectors_longest": np.sort(longest).astype(np.int32),
+    }
 
 
 def _best_scores(arrays: Arrays, queries: np.ndarray) -> list[np.ndarray]:

@@ -18,12 +18,14 @@ from watchnext.training.lists import list_arrays, most_viewed
 from watchnext.training.views import view_matrix
 
 DIRECTIONS, MOST_CLUSTERS, SAMPLED_VIEWERS = 32, 200, 30_000
+VIEWERS_PER_CLUSTER = 25  # on average, at least
 NO_CLUSTER = -1
 
 
 def fit(dataset: Dataset, settings: Settings, previous: Fitted | None = None) -> Fitted:
     seen = view_matrix(dataset, dataset.weights > 0)
-    arrays, cluster_of = cluster_viewers(seen, isqrt(len(dataset.user_ids)))
+    wanted = min(isqrt(seen.shape[0]), 1 + seen.shape[0] // VIEWERS_PER_CLUSTER)
+    arrays, cluster_of = cluster_viewers(seen, wanted)
     viewers = np.flatnonzero(cluster_of != NO_CLUSTER)
     members = csr_matrix(
         (np.ones(len(viewers)), (cluster_of[viewers], viewers)),

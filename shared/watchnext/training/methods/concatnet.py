@@ -98,7 +98,9 @@ def train(
 ) -> dict[str, list[float]]:
     """Leave the network as it was after its best epoch. Returns the mean squared errors by epoch."""
     rate = schedule.learning_rate
-    optimiser = torch.optim.Adam(network.parameters(), rate, weight_decay=schedule.weight_decay, fused=True)
+    # The loss is a sum, so against a batch that is cut short the full decay would weigh too much.
+    decay = schedule.weight_decay * min(1, len(draw().stars) / FEWEST_STEPS / schedule.batch_size)
+    optimiser = torch.optim.Adam(network.parameters(), rate, weight_decay=decay, fused=True)
     plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(
         optimiser, factor=0.5, threshold=1e-3, patience=schedule.plateau_epochs - 1, min_lr=rate / 10
     )
@@ -110,7 +112,10 @@ def train(
         curve["validation"].append(error)
         if not epoch or error < curve["validation"][best_epoch]:
             best_epoch, best_weights = epoch, copy.deepcopy(network.state_dict())
-        elif epoch - best_epoch >= schedule.stop_epochs:
+        # The error rests once the biases are learned, and falls again when tastes are found.
+        if epoch < schedule.settling_epochs:
+            continue
+        if epoch - max(best_epoch, schedule.settling_epochs) >= schedule.stop_epochs:
             break
         plateau.step(error)
     network.load_state_dict(best_weights)
@@ -177,7 +182,9 @@ def _resume(network: ConcatNetwork, earlier: ConcatNetwork, schedule: ConcatNetS
         table.weight[:] = known.weight[-1]
         table.weight[: len(known.weight)] = known.weight
     epochs, rate = schedule.epochs * RESUMED_EPOCH_SHARE, schedule.learning_rate * RESUMED_RATE_SHARE
-    return schedule.model_copy(update={"epochs": max(1, round(epochs)), "learning_rate": rate})
+    return schedule.model_copy(
+        update={"epochs": max(1, round(epochs)), "settling_epochs": 0, "learning_rate": rate}
+    )
 
 
 def _average_the_unmet(table: Tensor, met_rows: np.ndarray) -> np.ndarray:
