@@ -1,0 +1,138 @@
+"""The processing function: records in, one guarded write out."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from watchnext.live.heat import VIEW
+from watchnext.live.history import LATE, VIEWED
+from watchnext.live.jit import kernel
+from watchnext.live.rows import PAIR_NONE_FROM, Chunks, pair_chunks, refresh_rows
+from watchnext.log.base import Offsets
+from watchnext.log.records import Placed
+from watchnext.processing.viewers import Applied, apply_changes
+from watchnext.settings import Settings
+from watchnext.store import keys
+from watchnext.store.base import Refresh, Store, Write, pack_offset, stamp_of, unpack_offset
+from watchnext.store.mirror import Mirror, viewer_number
+from watchnext.store.news import News
+from watchnext.store.videos import apply_catalog
+from watchnext.store.viewers import Changes, Viewer, changes_by_viewer
+
+
+def read_offsets(store: Store, partitions: Iterable[int]) -> Offsets:
+    partitions = list(partitions)
+    return dict(
+        zip(partitions, map(unpack_offset, store.get(list(map(keys.offset, partitions)))), strict=True)
+    )
+
+
+@kernel
+def _list_views(
+    entries: np.ndarray, starts: np.ndarray, views_before: np.ndarray, viewers: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Of histories laid end to end: the viewed videos, which came in order, their starts, and the new views."""
+    videos, in_order = np.empty(len(entries), np.int32), np.empty(len(entries), np.bool_)
+    view_starts, new_views = np.zeros(len(starts), np.int64), np.empty(len(entries), VIEW)
+    count = new_count = 0
+    for history in range(len(viewers)):
+        for entry in entries[starts[history] : starts[history + 1]]:
+            if entry["flags"] & VIEWED:
+                videos[count], in_order[count] = entry["video"], not entry["flags"] & LATE
+                if views_before[history] <= count - view_starts[history] < PAIR_NONE_FROM:
+                    view = new_views[new_count]
+                    view["viewer"], view["video"] = viewers[history], entry["video"]
+                    view["time_ms"], view["in_order"] = entry["time_ms"], in_order[count]
+                    new_count += 1
+                count += 1
+        view_starts[history + 1] = count
+    return videos[:count], in_order[:count], view_starts, new_views[:new_count]
+
+
+class Processor:
+    """Holds nothing but a mirror, so any worker can take over any partition. Good for one epoch."""
+
+    def __init__(self, mirror: Mirror, settings: Settings, shards: int) -> None:
+        self.mirror, self.store = mirror, mirror.store
+        self._settings, self._shards = settings, shards
+
+    def apply(self, starts: Offsets, ends: Offsets, placed: Sequence[Placed]) -> bool:
+        """Apply the records from `starts` up to `ends`. False, with no effect, if the store is elsewhere."""
+        apply_catalog(self.store, placed)
+        changes: dict[str, Changes] = {}
+        write = Write(shards=self._shards)
+        for partition, end in ends.items():
+            write.expected[keys.offset(partition)] = pack_offset(starts[partition])
+            write.values[keys.offset(partition)] = pack_offset(end)
+            records = (one.record for one in placed if one.partition == partition)
+            for digest, change in changes_by_viewer(records).items():
+                if changes.setdefault(digest, change) is not change:
+                    changes[digest].extend(change)
+                write.settled[keys.pending(digest)] = max(end, write.settled.get(keys.pending(digest), 0))
+        if changes:
+            self._introduce([event.video_id for one in placed for event in one.record.events])
+            self._change_viewers(changes, write)
+        return self.store.commit(write)
+
+    def _introduce(self, video_ids: list[str | None]) -> None:
+        """Give numbers to videos that have none."""
+        numbers = self.mirror.numbers
+        if unknown := [
+            video_id for video_id in dict.fromkeys(video_ids) if video_id and video_id not in numbers
+        ]:
+            self.store.commit(Write(news=News(introduced=unknown).pack()))
+            self.mirror.catch_up()
+
+    def _change_viewers(self, changes: dict[str, Changes], write: Write) -> None:
+        viewer_keys = list(map(keys.viewer, changes))
+        feed_end, *values = self.store.get([keys.FEED_END, *viewer_keys])
+        self.mirror.follow(feed_end)
+        viewers = list(map(Viewer.unpack, values))
+        applied = apply_changes(viewers, list(changes.values()), self.mirror.numbers, self._settings)
+        # Guarded too, since someone else's producer may spread one viewer over two partitions.
+        write.expected.update(zip(viewer_keys, map(stamp_of, values), strict=True))
+        write.values.update(zip(viewer_keys, map(Viewer.pack, viewers), strict=True))
+
+        numbers = list(map(viewer_number, changes))
+        write.appends, views = self._pair(applied, numbers)
+        news = News(
+            tallies=b"".join([part.tobytes() for part in applied.tallies]),
+            views=views[np.argsort(views["time_ms"], kind="stable")].tobytes(),
+            erased=[numbers[place] for place in applied.erased],
+        )
+        if news.tallies or news.erased:
+            write.news = news.pack()
+
+    def _pair(self, applied: Applied, numbers: list[int]) -> tuple[Chunks, np.ndarray]:
+        """The rows' changes, and the new views. An erased history is paired once more, negatively."""
+        entries, starts, before = applied.entries, applied.starts, applied.views_before
+        signs = np.ones(len(numbers), np.int64)
+        if lost := list(applied.erased.values()):
+            entries = np.concatenate([entries, *lost])
+            starts = np.concatenate([starts, starts[-1] + np.cumsum(list(map(len, lost)))])
+            before, signs = np.pad(before, (0, len(lost))), np.pad(signs, (0, len(lost)), constant_values=-1)
+        owners = np.array(numbers + [-1] * len(lost))
+        videos, in_order, view_starts, views = _list_views(entries, starts, before, owners)
+        chunks = Chunks(*pair_chunks(videos, in_order, view_starts, before, signs, self.mirror.counter))
+        return chunks, views[views["viewer"] >= 0] if lost else views
+
+    def refresh(self, shard: int, videos: list[int]) -> bool:
+        """Fold these rows of one shard and rank their top lists. False if another worker was first."""
+        feed_end, turn, *rows = self.store.get(
+            [keys.FEED_END, keys.refresh_turn(shard), *map(keys.row, videos)]
+        )
+        self.mirror.follow(feed_end)
+        owners = np.array(videos, np.int32)
+        read_ends = np.cumsum([len(row or b"") for row in rows])
+        data = np.frombuffer(b"".join(filter(None, rows)), np.uint8)
+        row_ends, folded, top_ends, tops = refresh_rows(
+            owners, read_ends, data, self.mirror.viewers, self._settings.row_cap, self.mirror.counter
+        )
+        parts = Chunks(owners, row_ends, folded), Chunks(owners, top_ends, tops.view(np.uint8))
+        return self.store.commit_refresh(Refresh(shard, stamp_of(turn), read_ends, *parts))
+
+    def refresh_dirtiest(self, shard: int, count: int) -> int:
+        """Refresh the most changed rows, and return how many there were."""
+        if videos := self.store.dirtiest(shard, count):
+            self.refresh(shard, videos)
+        return len(videos)

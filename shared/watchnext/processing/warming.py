@@ -1,0 +1,26 @@
+"""A toy site in memory. Making it compiles or loads every kernel of the processor."""
+
+from collections.abc import Sequence
+
+from watchnext.events import Event
+from watchnext.log.records import Erasure, Placed, Record
+from watchnext.processing.processor import Processor
+from watchnext.profiles import digest
+from watchnext.settings import Settings
+from watchnext.store.memory import MemoryStore
+from watchnext.store.mirror import Mirror
+
+
+def toy_site(settings: Settings, video_ids: Sequence[str] = ()) -> Mirror:
+    ids = [*video_ids, *(f"toy {number}" for number in range(30))][:30]
+    videos = [{"video_id": one, "title": "toy", "channel": "toy"} for one in ids]
+    videos[-1] |= {"series": "toy", "episode": 1}  # type: ignore[dict-item]
+    events = [Event(str(user), one, 1, rating=1) for user in range(4) for one in ids[user : 4 + 4 * user]]
+    events += [Event("0", ids[20], 1, "dislike"), Event("0", ids[21], 1, "impression")]
+    events += [Event("0", ids[22], 1, watch_seconds=0)]
+    records = [Record(1, videos=videos, events=events), Record(1, erasures=[Erasure(digest("3"), 1)])]
+    processor = Processor(Mirror(MemoryStore()), settings, shards=1)
+    for offset, record in enumerate(records):
+        processor.apply({0: offset}, {0: offset + 1}, [Placed(0, offset, record)])
+        processor.refresh_dirtiest(0, len(ids))
+    return processor.mirror

@@ -1,0 +1,46 @@
+"""The names of everything in the store. Redis adds the namespace and the state's generation."""
+
+FEED = b"feed"  # a stream of changes that every process mirrors
+FEED_END = b"feed-end"
+SNAPSHOT = b"snapshot"  # a mirror as of some position in the feed
+SNAPSHOT_POSITION = b"snapshot-position"
+READY = b"ready"  # the epoch in which the state caught up with the log
+LOG_IDENTITY = b"log"
+
+ROW = b"r:"
+TOP = b"t:"
+DIRTY = b"dirty:"  # by shard: rows to refresh, scored by the bytes appended
+
+
+def offset(partition: int) -> bytes:
+    return b"offset:%d" % partition
+
+
+def refresh_turn(shard: int) -> bytes:
+    """Changes whenever a row of this shard is rewritten, which makes other readings of it stale."""
+    return b"refresh:%d" % shard
+
+
+def row(video: int) -> bytes:
+    return b"%b%d" % (ROW, video)
+
+
+def top(video: int) -> bytes:
+    return b"%b%d" % (TOP, video)
+
+
+def viewer(digest: str) -> bytes:
+    return b"u:" + digest.encode()
+
+
+def pending(digest: str) -> bytes:
+    return b"p:" + digest.encode()
+
+
+def video(video_id: str) -> bytes:
+    return b"v:" + video_id.encode()
+
+
+def page(name: bytes) -> bytes:
+    """The videos of a long run of pages."""
+    return b"page:" + name.hex().encode()
