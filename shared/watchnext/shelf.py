@@ -1,0 +1,55 @@
+"""Where the archive and the models are kept: named files that appear whole or not at all."""
+
+import os
+import secrets
+from pathlib import Path
+from typing import Protocol
+
+from watchnext.settings import Settings
+
+
+class Shelf(Protocol):
+    def read(self, name: str) -> bytes:
+        """Raises `FileNotFoundError`."""
+        ...
+
+    def write(self, name: str, content: bytes) -> None: ...
+
+    def names(self) -> list[str]: ...
+
+    def delete(self, name: str) -> None: ...
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def read(self, name: str) -> bytes:
+        return (self._path / name).read_bytes()
+
+    def write(self, name: str, content: bytes) -> None:
+        self._path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = self._path / f"draft-{secrets.token_hex(8)}"
+        try:
+            with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self._path / name)
+        finally:
+            draft.unlink(missing_ok=True)
+        folder = os.open(self._path, os.O_RDONLY)
+        try:
+            os.fsync(folder)  # the log is trimmed next, so the new name must survive a power cut
+        finally:
+            os.close(folder)
+
+    def names(self) -> list[str]:
+        return sorted(path.name for path in self._path.glob("*"))
+
+    def delete(self, name: str) -> None:
+        (self._path / name).unlink(missing_ok=True)
+
+
+def open_shelf(settings: Settings, name: str) -> Shelf:
+    return Folder(settings.data / name)
