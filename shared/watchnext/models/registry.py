@@ -1,6 +1,7 @@
 """Every trained method's serving class, by name."""
 
 from watchnext.models.clusters import Clusters
+from watchnext.models.candidate_net import CandidateNet
 from watchnext.models.concatnet import ConcatNet
 from watchnext.models.groups import GroupPopular, GroupTopRated
 from watchnext.models.item_knn import ItemKnn
@@ -10,6 +11,7 @@ from watchnext.models.user_knn import UserKnn
 from watchnext.models.wals import Wals
 
 METHODS: dict[str, type[Method]] = {
+    "candidate_net": CandidateNet,
     "wals": Wals,
     "concatnet": ConcatNet,
     "mf": MatrixFactorisation,

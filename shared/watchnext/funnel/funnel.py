@@ -1,0 +1,106 @@
+"""A request's way to a list."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from watchnext.funnel.blend import NO_VIDEOS
+from watchnext.funnel.catalog import Catalog
+from watchnext.funnel.cursors import read_cursor, write_cursor
+from watchnext.funnel.ordering import Pick, give_fresh_share, leftovers, next_episodes, unfinished_views
+from watchnext.funnel.query import DAY_MS, Query, make_query
+from watchnext.funnel.request import ListName, ListRequest
+from watchnext.funnel.scoring import Scoring
+from watchnext.funnel.selection import Selections
+from watchnext.funnel.sources.trained import Binding
+from watchnext.models.model import Model
+from watchnext.processing.viewers import apply_changes
+from watchnext.profiles import digest
+from watchnext.settings import Settings
+from watchnext.store import keys
+from watchnext.store.mirror import Mirror
+from watchnext.store.viewers import Viewer, unpack_pending
+
+
+class Page(NamedTuple):
+    picks: list[Pick]
+    next: str | None
+
+
+class Funnel:
+    """Good for one epoch of the store, as its mirror is."""
+
+    def __init__(self, mirror: Mirror, settings: Settings) -> None:
+        self.mirror, self._settings = mirror, settings
+        self.catalog = Catalog(mirror, settings)
+        self._selections = Selections(self.catalog, settings.rules)
+        self.use(None)
+
+    def use(self, model: Model | None) -> None:
+        self.model = model
+        self.scoring = Scoring(Binding(model, self.mirror) if model else None, self._settings.rules)
+
+    def page(self, name: ListName, request: ListRequest, now_ms: int) -> Page:
+        viewer = self.read_viewer(request.user_id)
+        shown, stored_as, stored = read_cursor(request.cursor, self.mirror)
+        query = self.make_query(name, request, viewer, now_ms, shown)
+        picks = self.pick(name, query, request.count + 1)  # one more tells whether a next page exists
+        if len(picks) <= request.count:
+            return Page(picks, None)
+        picks = picks[: request.count]
+        shown = np.concatenate((shown, np.array([pick.video for pick in picks], np.int32)))
+        return Page(picks, write_cursor(shown, stored_as, stored, self.mirror))
+
+    def catch_up(self, feed_end: bytes | None) -> None:
+        self.mirror.follow(feed_end)
+        self.catalog.catch_up()
+        if self.scoring.binding:
+            self.scoring.binding.catch_up()
+
+    def read_viewer(self, user_id: str | None) -> Viewer:
+        """The viewer as of every acknowledged change. The same round trip checks the mirror."""
+        own_keys = [keys.viewer(digest(user_id)), keys.pending(digest(user_id))] if user_id else []
+        feed_end, *own = self.mirror.store.get([keys.FEED_END, *own_keys])
+        self.catch_up(feed_end)
+        stored, pending = own or (None, None)
+        viewer = Viewer.unpack(stored)
+        if pending:
+            apply_changes([viewer], [unpack_pending(pending)], self.mirror.numbers, self._settings)
+        return viewer
+
+    def make_query(
+        self, name: ListName, request: ListRequest, viewer: Viewer, now_ms: int, shown: np.ndarray = NO_VIDEOS
+    ) -> Query:
+        selection = self._selections.get(request, viewer.extras.profile.get("age") or 0, now_ms)
+        days = (
+            self._settings.rewatch_after_days
+            if request.rewatch_after_days is None
+            else request.rewatch_after_days
+        )
+        rewatch_before_ms = -1 if days is None else now_ms - int(days * DAY_MS)
+        return make_query(name, request, viewer, selection, shown, rewatch_before_ms)
+
+    def pick(self, name: ListName, query: Query, count: int) -> list[Pick]:
+        if name == "continue":
+            return unfinished_views(query, count)
+        picks = next_episodes(query, count) if name == "playlist" else []
+        if len(picks) == count:
+            return picks
+        for pick in picks:
+            query.allowed[pick.video] = False
+        wanted = count - len(picks)
+        if method := query.request.method or (name == "trending" and "trending"):
+            ranked = self.scoring.alone(query, method, wanted)
+        else:
+            ranked = self.scoring.blend(query, name == "related", wanted)
+            if name != "related":
+                give_fresh_share(query, ranked, wanted - 1, self._settings.rules)
+        picks += ranked
+        if len(picks) < count:
+            listed = {pick.video: pick for pick in picks}
+            for pick in leftovers(query, count, with_episodes=name == "playlist"):
+                listed.setdefault(pick.video, pick)
+                if len(listed) == count:
+                    break
+            picks = list(listed.values())
+        return picks[:count]

@@ -1,0 +1,96 @@
+"""The videos that pass a set of filters and the catalogue's restrictions, worked out once and reused."""
+
+from collections import OrderedDict
+from typing import NamedTuple
+
+import numpy as np
+
+from watchnext.funnel.catalog import Catalog
+from watchnext.funnel.request import ListRequest
+from watchnext.live.episodes import close_middles
+from watchnext.live.evidence import propose
+from watchnext.live.standing import CHART_WIDTH, charts
+from watchnext.settings import RuleSettings
+
+KEPT_SELECTIONS = 128
+NARROW = 2000  # up to this many videos, searching all of them beats using an index
+CONTENDERS_A_CHART = 400
+
+
+class Filters(NamedTuple):
+    categories: tuple[str, ...]
+    channel: tuple[str, ...]
+    language: tuple[str, ...]
+    max_duration: float | None
+    audiences: tuple[str, ...]
+    age: int
+
+
+class Selection:
+    def __init__(self, catalog: Catalog, filters: Filters, rules: RuleSettings, now_ms: int) -> None:
+        self.catalog, self.version, self.made_ms = catalog, catalog.version, now_ms
+        eligible = catalog.recommendable() & (catalog.min_age <= filters.age)
+        eligible &= catalog.for_everyone | self._labelled("audiences", filters.audiences)
+        for name in ("categories", "channel", "language"):
+            if labels := getattr(filters, name):
+                eligible &= self._labelled(name, labels)
+        if filters.max_duration is not None:
+            eligible &= catalog.duration <= np.float32(filters.max_duration)
+        stale_ms = catalog.published_ms + rules.fresh_seconds * 1000
+        dates = (catalog.published_ms, catalog.until_ms, stale_ms)
+        self.expires_ms = min(date[date > now_ms].min(initial=np.inf) for date in dates)
+        eligible &= (catalog.published_ms <= now_ms) & (now_ms < catalog.until_ms)
+
+        self.eligible = eligible
+        self.open = close_middles(eligible, catalog.first_episode, catalog.next_episode)
+        self.videos = np.flatnonzero(eligible).astype(np.int32)
+        self.narrow = self.videos if len(self.videos) <= NARROW else None
+        self.fresh = np.flatnonzero(eligible & (now_ms < stale_ms)).astype(np.int32)
+        self._leaders = self.videos
+        self._ranked_at: tuple[object, int, int] = (None, 0, 0)
+
+    def _labelled(self, name: str, labels: tuple[str, ...]) -> np.ndarray:
+        mask = np.zeros(len(self.catalog.status), bool)
+        for label in labels:
+            mask[list(self.catalog.labelled.get((name, label), ()))] = True
+        return mask
+
+    def contenders(self) -> np.ndarray:
+        """Videos that may head a chart: those that did lately, and those viewed since. Some come twice."""
+        if len(self.videos) <= CONTENDERS_A_CHART * 2:
+            return self.videos
+        mirror = self.catalog.mirror
+        recent, added, erased_at = self._ranked_at
+        since = mirror.recent.added - added
+        if (
+            recent is not mirror.recent
+            or erased_at != mirror.erased_at
+            or since > 200 + len(self.videos) // 200
+        ):
+            site = mirror.site_tallies, mirror.site_heat, mirror.heat_scale()
+            table = charts(self.videos, mirror.tallies, mirror.heat, *site)
+            quotas = np.full(CHART_WIDTH, CONTENDERS_A_CHART)
+            self._leaders, since = np.unique(propose(self.videos, table, quotas, self.eligible)), 0
+            self._ranked_at = mirror.recent, mirror.recent.added, mirror.erased_at
+        return (
+            np.concatenate((self._leaders, mirror.recent.views["video"][-since:])) if since else self._leaders
+        )
+
+
+class Selections:
+    def __init__(self, catalog: Catalog, rules: RuleSettings) -> None:
+        self._catalog, self._rules = catalog, rules
+        self._kept: OrderedDict[Filters, Selection] = OrderedDict()
+
+    def get(self, request: ListRequest, age: int, now_ms: int) -> Selection:
+        catalog = self._catalog
+        old_enough_for = max(limit for limit in catalog.age_limits if limit <= age)
+        labels = request.category, request.channel, request.language
+        filters = Filters(*labels, request.max_duration_seconds, request.audience, old_enough_for)
+        kept = self._kept.pop(filters, None)
+        if not (kept and kept.version == catalog.version and kept.made_ms <= now_ms < kept.expires_ms):
+            kept = Selection(catalog, filters, self._rules, now_ms)
+        self._kept[filters] = kept
+        if len(self._kept) > KEPT_SELECTIONS:
+            self._kept.popitem(last=False)
+        return kept

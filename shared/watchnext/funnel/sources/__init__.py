@@ -1,0 +1,1 @@
+"""Sources propose candidates, and score any candidate that another source proposed."""

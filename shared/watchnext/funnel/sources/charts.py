@@ -1,0 +1,27 @@
+"""What is trending, popular and well rated, and how any video stands with the site."""
+
+import numpy as np
+
+from watchnext.funnel.query import Query
+from watchnext.funnel.selection import CONTENDERS_A_CHART
+from watchnext.funnel.sources.source import quotas_for
+from watchnext.live.evidence import distinct, propose
+from watchnext.live.standing import CHART_WIDTH, STANDING_COLUMNS, charts, standings
+from watchnext.models.method import Opinion
+
+
+class Charts:
+    name = "charts"
+    columns = STANDING_COLUMNS
+    quotas = quotas_for(columns, {"trending": 60, "lasting": 40, "popular": 10})
+
+    def consider(self, query: Query, quotas: np.ndarray) -> Opinion:
+        mirror, selection = query.mirror, query.selection
+        site = mirror.tallies, mirror.heat, mirror.site_tallies, mirror.site_heat, mirror.heat_scale()
+        deep = len(query.refused) > CONTENDERS_A_CHART // 2
+        videos = selection.videos if deep else distinct(selection.contenders(), query.slots)
+        proposals = propose(videos, charts(videos, *site), quotas[:CHART_WIDTH], query.allowed)
+        return Opinion(proposals, lambda wanted: standings(wanted, *site, mirror.spans_ms, mirror.clock_ms))
+
+    def reason(self, query: Query, video: int) -> str:
+        return "trending" if query.mirror.viewers[video] else "from the catalogue"

@@ -1,0 +1,81 @@
+"""Proposes nothing: tells the ranker about the viewer's session, and how a candidate fits it."""
+
+import numpy as np
+
+from watchnext.funnel.query import Query
+from watchnext.live.jit import kernel
+from watchnext.models.method import Opinion
+
+SESSION_GAP_MS = 1_800_000
+RECENT = 10
+COLUMNS = (
+    *("views", "session_views", "idle_hours", "last_gap_seconds", "usual_gap_seconds", "last_viewers"),
+    *("fame_gap", "last_fame_gap", "debut_gap_days", "last_debut_gap_days", "debut_lead_days", "length_gap"),
+    *("last_channel", "channel_views", "duration"),
+)
+WIDTH = len(COLUMNS)
+
+
+@kernel
+def _describe(
+    videos: np.ndarray,
+    seeds: np.ndarray,
+    times_ms: np.ndarray,
+    viewers: np.ndarray,
+    spans_ms: np.ndarray,
+    channels: np.ndarray,
+    durations: np.ndarray,
+    clock_ms: int,
+) -> np.ndarray:
+    table, count, last = np.zeros((len(videos), WIDTH), np.float32), len(seeds), seeds[-1]
+    session = 1
+    while session < count and times_ms[count - session] - times_ms[count - session - 1] < SESSION_GAP_MS:
+        session += 1
+    recent = min(count, RECENT)
+    fame = debut = length = lengths = pace = 0.0
+    for at in range(count - recent, count):
+        seed = seeds[at]
+        fame += np.log1p(max(viewers[seed], 0.0)) / recent
+        debut += (spans_ms[seed, 0] or clock_ms) / recent
+        pace += np.log1p(max(times_ms[at] - times_ms[max(at - 1, 0)], 0) / 1000) / recent
+        if durations[seed] >= 0:
+            length, lengths = length + np.log1p(durations[seed]), lengths + 1
+    last_fame = np.log1p(max(viewers[last], 0.0))
+    for row, video in enumerate(videos):
+        out, own_fame, own_debut = (
+            table[row],
+            np.log1p(max(viewers[video], 0.0)),
+            spans_ms[video, 0] or clock_ms,
+        )
+        out[0], out[1], out[2] = count, session, max(clock_ms - times_ms[-1], 0) / 3.6e6
+        out[3], out[4], out[5] = (times_ms[-1] - times_ms[max(count - 2, 0)]) / 1000, pace, viewers[last]
+        out[6], out[7] = abs(own_fame - fame), abs(own_fame - last_fame)
+        out[8], out[9] = (
+            abs(own_debut - debut) / 8.64e7,
+            abs(own_debut - (spans_ms[last, 0] or clock_ms)) / 8.64e7,
+        )
+        out[10] = max(own_debut - times_ms[max(count - session - 1, 0)], 0) / 8.64e7
+        if durations[video] >= 0:
+            out[11] = abs(np.log1p(durations[video]) - length / lengths) if lengths else 0.0
+            out[14] = durations[video]
+        if channels[video] >= 0:
+            out[12] = channels[video] == channels[last]
+            for at in range(max(count - 50, 0), count):
+                out[13] += channels[video] == channels[seeds[at]]
+    return table
+
+
+class Context:
+    name = "context"
+    columns = COLUMNS
+    quotas = np.zeros(WIDTH, np.int64)
+
+    def consider(self, query: Query, quotas: np.ndarray) -> Opinion | None:
+        if not len(query.seeds):
+            return None
+        mirror, catalog = query.mirror, query.catalog
+        known = mirror.viewers, mirror.spans_ms, catalog.channel, catalog.duration, mirror.clock_ms
+        return Opinion(query.seeds[:0], lambda videos: _describe(videos, query.seeds, query.times_ms, *known))
+
+    def reason(self, query: Query, video: int) -> str:
+        return "picked for you"

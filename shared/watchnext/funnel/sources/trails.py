@@ -1,0 +1,29 @@
+"""User-based filtering, live: what recent viewers of the same videos watched around them."""
+
+import numpy as np
+
+from watchnext.funnel.query import Query
+from watchnext.funnel.sources.source import opinion_from, quotas_for
+from watchnext.live.evidence import TRAIL_COLUMNS, TRAIL_SEEDS, walk_trails
+from watchnext.models.method import Opinion
+from watchnext.store.mirror import viewer_number
+
+
+class Trails:
+    name = "trails"
+    columns = TRAIL_COLUMNS
+    quotas = quotas_for(columns, {"next": 20, "ahead": 40, "around": 50, "lately": 30})
+
+    def consider(self, query: Query, quotas: np.ndarray) -> Opinion | None:
+        if not len(query.seeds):
+            return None
+        recent, newest_first = query.mirror.recent, slice(None, -TRAIL_SEEDS - 1, -1)
+        own = viewer_number(query.digest) if query.digest else -1
+        seeds, weights = query.seeds[newest_first].copy(), query.weights[newest_first].copy()
+        videos, table = walk_trails(
+            recent.links, recent.by_video, recent.viewers, own, seeds, weights, query.slots
+        )
+        return opinion_from(videos, table, query, quotas)
+
+    def reason(self, query: Query, video: int) -> str:
+        return "viewers like you watched this"

@@ -1,0 +1,105 @@
+"""A model's methods as sources. The model has its own rows, which outlive Redis's video numbers."""
+
+import numpy as np
+
+from watchnext.funnel.query import Query
+from watchnext.funnel.sources.content import steering
+from watchnext.live.jit import kernel
+from watchnext.models.method import UNKNOWN_VIEWER, Allowed, Method, Opinion, Taste
+from watchnext.models.model import Model
+from watchnext.profiles import group_labels
+from watchnext.store.mirror import Mirror
+
+QUOTAS = {
+    "candidate_net": 70,
+    "wals": 30,
+    "item_knn": 15,
+    "user_knn": 15,
+    "clusters": 10,
+    "group_popular": 15,
+}
+REASONS = {
+    "group_popular": "popular with viewers like you",
+    "group_top_rated": "top rated by viewers like you",
+    "user_knn": "viewers like you watched this",
+    "clusters": "viewers like you watched this",
+}
+
+
+@kernel
+def _spread(scores: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """A score for every video, where those that the model never met get the lowest one."""
+    spread, lowest, at = np.empty(len(known), np.float32), scores.min() if len(scores) else 0.0, 0
+    for place in range(len(known)):
+        spread[place] = scores[at] if known[place] else lowest
+        at += known[place]
+    return spread
+
+
+class Binding:
+    """Translates between a model's rows and a mirror's numbers, as the mirror learns of videos."""
+
+    def __init__(self, model: Model, mirror: Mirror) -> None:
+        self.model, self._mirror = model, mirror
+        self.numbers = np.full(len(model.video_rows), -1, np.int32)
+        self.rows = np.empty(0, np.int32)
+        self._matched = 0
+        self._last: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+
+    def catch_up(self) -> None:
+        video_ids = self._mirror.video_ids
+        if self._matched < len(video_ids) or len(self.rows) < self._mirror.room:
+            self.rows = np.pad(self.rows, (0, self._mirror.room - len(self.rows)), constant_values=-1)
+            for number in range(self._matched, len(video_ids)):
+                if (row := self.model.video_rows.get(video_ids[number])) is not None:
+                    self.rows[number], self.numbers[row] = row, number
+            self._matched = len(video_ids)
+
+    def known_rows(self, videos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of the videos that the model knows, and which those are. Every method asks the same."""
+        if not self._last or self._last[0] is not videos:
+            rows = self.rows[videos]
+            known = rows >= 0
+            self._last = videos, rows[known], known
+        return self._last[1:]
+
+    def translate(self, query: Query) -> tuple[Taste, Allowed]:
+        if not query.for_models:
+            rows, known = self.known_rows(query.seeds)
+            since_erased = query.viewer.extras.erased_ms > self.model.trained_ms
+            taste = Taste(
+                *(rows, query.weights[known], query.ratings[known], query.times_ms[known]),
+                viewer=UNKNOWN_VIEWER
+                if since_erased
+                else self.model.viewer_rows.get(query.digest or "", UNKNOWN_VIEWER),
+                groups=[*group_labels(query.viewer.extras.profile), *query.request.groups],  # type: ignore[arg-type]
+                words=steering(query)[0],
+            )
+            narrow = query.selection.narrow
+            narrow_rows = None if narrow is None or len(self.numbers) < 10_000 else self.known_rows(narrow)[0]
+            query.for_models = taste, Allowed(query.allowed, self.numbers, narrow_rows)
+        return query.for_models
+
+
+class Trained:
+    columns = ("score",)
+
+    def __init__(self, name: str, method: Method, binding: Binding) -> None:
+        self.name, self._method, self._binding = name, method, binding
+        self.quotas = np.array([QUOTAS.get(name, 0)])
+
+    def consider(self, query: Query, quotas: np.ndarray) -> Opinion | None:
+        binding = self._binding
+        if not (opinion := self._method.consider(*binding.translate(query), int(quotas[0]))):
+            return None
+
+        def score(videos: np.ndarray) -> np.ndarray:
+            rows, known = binding.known_rows(videos)
+            if len(rows) == len(videos):
+                return opinion.score(rows)
+            return _spread(opinion.score(rows) if len(rows) else np.empty(0, np.float32), known)
+
+        return Opinion(binding.numbers[opinion.proposals], score)
+
+    def reason(self, query: Query, video: int) -> str:
+        return REASONS.get(self.name, "picked for you")
