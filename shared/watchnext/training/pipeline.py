@@ -1,0 +1,191 @@
+"""One training, from a site's history to a model that has been through the gate.
+
+    |------------- sources are fitted -------------|-- the ranker's cases --|- gate -|
+
+The sources never see the events that the ranker learns from, or it would trust them too much.
+After the gate they are fitted again, on everything.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+import torch
+
+from watchnext.archive.history import History
+from watchnext.funnel.scoring import Scoring
+from watchnext.models.method import Arrays, pack_texts
+from watchnext.models.model import Model
+from watchnext.profiles import digest
+from watchnext.settings import Settings
+from watchnext.training.blending import Blending
+from watchnext.training.cases import Case, collect_cases, find_stops
+from watchnext.training.dataset import Dataset
+from watchnext.training.device import choose_device
+from watchnext.training.enough import TooLittleData, require_counts
+from watchnext.training.fitted import Fitted
+from watchnext.training.gate import Verdict, judge, mean_gains, not_finite
+from watchnext.training.methods.registry import FITS
+from watchnext.training.replay import Replay
+from watchnext.training.trial import Contender, Trial
+
+HELD_SHARE, MOST_CASES = 0.2, 24_000
+GATE_SHARE, MOST_GATE_CASES = 0.2, 1500
+MIN_CASES = 200  # with fewer, the fixed blend stays
+LEARNED, FIXED = "the learned blend", "the fixed blend"
+
+
+class Incumbent(NamedTuple):
+    model: Model
+    until_ms: int
+
+
+@dataclass
+class Trained:
+    passed: bool
+    verdict: str
+    parts: dict[str, Arrays]
+    fits: dict[str, Fitted]
+    views: int
+    report: dict[str, Any]
+    replay: Replay  # at the history's end
+
+
+def train(
+    history: History, settings: Settings, incumbent: Incumbent | None, note_stage: Callable[[str], None]
+) -> Trained:
+    device = choose_device(settings.device)
+    torch.set_flush_denormal(True)  # faded weights reach them, and they are many times slower
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.manual_seed(0)
+        return _Training(history, settings, incumbent, note_stage).run()
+
+
+class _Training:
+    def __init__(
+        self,
+        history: History,
+        settings: Settings,
+        incumbent: Incumbent | None,
+        note_stage: Callable[[str], None],
+    ) -> None:
+        self._events, self._settings, self._incumbent, self._note_stage = (
+            history.events,
+            settings,
+            incumbent,
+            note_stage,
+        )
+        self._replay = Replay(history, settings)
+        self._fits: dict[str, Fitted] = {}
+        self._parts: dict[str, Arrays] = {}
+        self._blending: Blending | None = None
+        self._seconds: dict[str, float] = {}
+        self._scores: dict[str, float] = {}
+
+    @contextmanager
+    def _stage(self, name: str) -> Iterator[None]:
+        self._note_stage(name)
+        began = time.monotonic()
+        yield
+        self._seconds[name] = round(self._seconds.get(name, 0) + time.monotonic() - began, 2)
+
+    def run(self) -> Trained:
+        for_sources, for_ranker, for_gate = self._split()
+        with self._stage("loading events"):
+            self._replay.load(for_sources)
+            early = self._replay.dataset()
+        try:
+            self._fit_sources(early)
+        except TooLittleData:  # the whole log may still be enough
+            self._replay.load(pl.concat([for_ranker, for_gate]))
+            verdict = Verdict(True, "too few views to compare it with anything.")
+        else:
+            verdict = self._check_finite() or self._learn_blend_and_judge(for_ranker, for_gate)
+        whole = self._replay.dataset()
+        if verdict.passed:
+            self._fit_sources(whole)
+            verdict = self._check_finite() or verdict
+        return Trained(
+            *verdict, self._parts, self._fits, len(whole.videos), self._report(verdict), self._replay
+        )
+
+    def _split(self) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+        events = self._events
+        places = [*find_stops(events)["place"], len(events)]
+        held = min(int(len(places) * HELD_SHARE), MOST_CASES)
+        gated = min(int(held * GATE_SHARE), MOST_GATE_CASES)
+        first, second = places[-1 - held], places[-1 - gated]
+        return events[:first], events[first:second], events[second:]
+
+    def _fit_sources(self, dataset: Dataset) -> None:
+        require_counts(len(dataset.videos), len(np.unique(dataset.viewers)), len(np.unique(dataset.videos)))
+        viewers = pack_texts(list(map(digest, dataset.user_ids)))
+        self._parts["rows"] = {"videos": pack_texts(dataset.video_ids), "viewers": viewers}
+        for name, fit in FITS.items():
+            with self._stage(f"fitting {name}"):
+                self._fits[name] = fit(dataset, self._settings, self._fits.get(name))
+                self._parts[name] = self._fits[name].arrays
+
+    def _check_finite(self) -> Verdict | None:
+        broken = not_finite(self._parts)
+        return (
+            Verdict(False, f"training {' and '.join(broken)} gave numbers that are not finite.")
+            if broken
+            else None
+        )
+
+    def _scoring(self, model: Model | None) -> Scoring:
+        self._replay.funnel.use(model)
+        return self._replay.funnel.scoring
+
+    def _learn_blend_and_judge(self, for_ranker: pl.DataFrame, for_gate: pl.DataFrame) -> Verdict:
+        replay, incumbent = self._replay, self._incumbent
+        old = f"model {incumbent.model.version}" if incumbent else "no model"
+        contenders = {old: Contender(self._scoring(incumbent and incumbent.model))}
+        fixed = self._scoring(Model(self._parts))
+        contenders[FIXED] = Contender(fixed)
+        sources = [source for name, source in fixed.sources.items() if name != "words"]
+        with self._stage("replaying events"):
+            cases = collect_cases(replay, for_ranker, sources)
+        if len(cases) >= MIN_CASES:
+            with self._stage("fitting the ranker"):
+                self._blending = Blending(cases, sources, choose_device(self._settings.device))
+                ranked = Model(self._parts | {"ranker": self._blending.arrays()})
+            contenders[LEARNED] = Contender(self._scoring(ranked))
+            replay.funnel.scoring = fixed
+
+        with self._stage("comparing"):
+            trial, seen_until_ms = Trial(replay, contenders, k=10), incumbent.until_ms if incumbent else -1
+            newest: list[Case] = collect_cases(
+                replay,
+                for_gate,
+                sources,
+                lambda event: trial.ask(event) if event.time_ms > seen_until_ms else None,
+            )
+            results = trial.results()
+        self._scores = mean_gains(results)
+        if self._blending and not judge(results, LEARNED, FIXED).passed:
+            self._blending = None
+        if self._blending:
+            with self._stage("fitting the ranker"):
+                self._blending.learn_more(newest)
+                self._parts["ranker"] = self._blending.arrays()
+        return judge(results, LEARNED if self._blending else FIXED, old)
+
+    def _report(self, verdict: Verdict) -> dict[str, Any]:
+        blending = self._blending
+        curves = {name: fit.curve for name, fit in self._fits.items() if fit.curve}
+        return {
+            "verdict": verdict.words,
+            "ndcg": self._scores,
+            "sources": list(blending.columns) if blending else [],
+            "worth": blending.worth if blending else {},
+            "curves": curves | ({"ranker": {"training": blending.losses}} if blending else {}),
+            "facts": {name: fit.facts for name, fit in self._fits.items() if fit.facts},
+            "device": str(choose_device(self._settings.device)),
+            "seconds": self._seconds,
+        }

@@ -1,0 +1,130 @@
+"""History played through the serving code, with a dict in place of Redis."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from watchnext.archive.history import History
+from watchnext.archive.rows import frame_events
+from watchnext.events import Event
+from watchnext.funnel.funnel import Funnel
+from watchnext.funnel.query import Query
+from watchnext.funnel.request import ListRequest
+from watchnext.live.history import ENTRY, weigh_views
+from watchnext.log.records import Placed, Record
+from watchnext.processing.processor import Processor
+from watchnext.profiles import digest, group_labels
+from watchnext.settings import Settings
+from watchnext.store import keys
+from watchnext.store.base import Write
+from watchnext.store.memory import MemoryStore
+from watchnext.store.mirror import Mirror
+from watchnext.store.viewers import Viewer
+from watchnext.training.dataset import Dataset
+
+LOAD_AT_ONCE = 100_000
+# A viewer's own events hardly change their candidates' counts, so lists may trail this far behind.
+REFRESH_EVERY = 100
+# Who may see a video today says nothing about what was watched then.
+TODAYS_RESTRICTIONS = ("hidden", "min_age", "audiences")
+
+
+class Replay:
+    def __init__(self, history: History, settings: Settings) -> None:
+        self.store = MemoryStore()
+        self.mirror = Mirror(self.store)
+        self.funnel = Funnel(self.mirror, settings)
+        self._processor = Processor(self.mirror, settings, shards=1)
+        self._history = history
+        self._offset = self._unrefreshed = 0
+        self._user_ids: dict[str, None] = {}
+        self._searches: list[Event] = []
+        videos = [
+            {name: value for name, value in video.items() if name not in TODAYS_RESTRICTIONS}
+            for video in history.videos.values()
+            if video
+        ]
+        self._apply(Record(1, videos=videos, profiles=list(history.profiles.values())))
+
+    def _apply(self, record: Record) -> None:
+        self._processor.apply({0: self._offset}, {0: self._offset + 1}, [Placed(0, self._offset, record)])
+        self._offset += 1
+        self._unrefreshed += len(record.events)
+        self._user_ids.update(dict.fromkeys(event.user_id for event in record.events))
+        self._searches += [event for event in record.events if event.type == "search"]
+
+    def _refresh(self) -> None:
+        self.mirror.catch_up()
+        for videos in _slices(self.store.dirtiest(0, len(self.mirror.video_ids)), 5000):
+            self._processor.refresh(0, videos)
+        self.store.commit(Write(trim_feed_to=self.mirror.position))
+        self._unrefreshed = 0
+
+    def load(self, events: pl.DataFrame) -> None:
+        """Apply events in bulk."""
+        for part in events.iter_slices(LOAD_AT_ONCE):
+            self._apply(Record(1, events=frame_events(part)))
+            if self._unrefreshed >= 10 * LOAD_AT_ONCE:
+                self._refresh()
+        self._refresh()
+
+    def play(self, events: pl.DataFrame, stops: np.ndarray) -> Iterator[tuple[int, Event]]:
+        """Apply events in order, pausing just before each one at the places in `stops`."""
+        played, unplayed = 0, frame_events(events)
+        for stop in stops.tolist():
+            if stop > played:
+                self._apply(Record(1, events=unplayed[played:stop]))
+                played = stop
+            if self._unrefreshed >= REFRESH_EVERY:
+                self._refresh()
+            yield stop, unplayed[stop]
+        self._apply(Record(1, events=unplayed[played:]))
+        self._refresh()
+
+    def query(self, event: Event, **parameters: Any) -> Query:
+        """The playlist request that this event's viewer would have made just before it."""
+        request = ListRequest(user_id=event.user_id, **parameters)
+        return self.funnel.make_query(
+            "playlist", request, self.funnel.read_viewer(event.user_id), event.time_ms
+        )
+
+    def viewer(self, user_id: str) -> Viewer:
+        return Viewer.unpack(self.store.get([keys.viewer(digest(user_id))])[0])
+
+    def dataset(self) -> Dataset:
+        """The views so far. Its video rows are the mirror's numbers."""
+        self.funnel.read_viewer(None)
+        catalog, user_ids = self.funnel.catalog, list(self._user_ids)
+        histories, weights, groups = [], [np.empty(0, np.float32)], {}
+        for row, user_id in enumerate(user_ids):
+            viewer = self.viewer(user_id)
+            places, own_weights = weigh_views(viewer.entries)
+            histories.append(viewer.entries[places].tobytes())
+            weights.append(own_weights)
+            if labels := group_labels(viewer.extras.profile):  # type: ignore[arg-type]
+                groups[row] = labels
+        views = np.frombuffer(b"".join(histories), ENTRY)
+        viewers = np.repeat(np.arange(len(user_ids), dtype=np.int32), list(map(len, weights[1:])))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            fractions = np.fmax(views["fraction"], views["seconds"] / catalog.duration[views["video"]])
+        order = np.argsort(views["time_ms"], kind="stable")
+        rows = {user_id: row for row, user_id in enumerate(user_ids)} if self._searches else {}
+        return Dataset(
+            video_ids=list(self.mirror.video_ids),
+            user_ids=user_ids,
+            viewers=viewers[order],
+            videos=views["video"][order],
+            times_ms=views["time_ms"][order],
+            ratings=views["rating"][order],
+            fractions=np.minimum(fractions, 1)[order],
+            weights=np.concatenate(weights)[order],
+            catalog=dict(catalog.videos),  # type: ignore[arg-type]
+            groups=groups,
+            searches=[(rows[event.user_id], event.time_ms, event.query or "") for event in self._searches],
+        )
+
+
+def _slices(videos: list[int], size: int) -> Iterator[list[int]]:
+    return (videos[start : start + size] for start in range(0, len(videos), size))
