@@ -53,7 +53,7 @@ ROUTES = [
         [{"video_id": "v", "title": None}],
     ),
     (lambda c: c.delete_video("a/b&é"), "ingest DELETE /v1/videos", {"video_id": ["a/b&é"]}, []),
-    (lambda c: c.get_videos(["a", 7]), "api GET /v1/videos", {"video_id": ["a", "7"]}, []),
+    (lambda c: c.get_video(7), "api GET /v1/videos", {"video_id": ["7"]}, []),
     (lambda c: c.put_users([{"user_id": 1}]), "ingest POST /v1/users", {}, [{"user_id": 1}]),
     (lambda c: c.erase_user("007"), "ingest DELETE /v1/users", {"user_id": ["007"]}, []),
     (

@@ -65,6 +65,8 @@ class Service:
             if response.status_code == 401:
                 message = f"{self.url} refused the key: {message}"
             raise Refused(message, response.status_code, problems)
+        if response.headers.get("content-type") == "application/octet-stream":
+            return response.content
         try:
             return response.json() if response.content else None
         except ValueError:

@@ -85,9 +85,9 @@ class Routes:
         return self._send("/v1/videos", _rows(videos))
 
     @operation
-    def get_videos(self, video_id: Ids) -> Steps[dict[str, Any]]:
-        """What the catalogue holds about one video or several."""
-        return self._call("GET", "/v1/videos", params={"video_id": _several(video_id)})
+    def get_video(self, video_id: Id) -> Steps[dict[str, Any]]:
+        """What the catalogue holds about a video."""
+        return self._call("GET", "/v1/videos", params={"video_id": video_id})
 
     @operation
     def delete_video(self, video_id: Id) -> Steps[None]:
@@ -157,6 +157,11 @@ class Routes:
     def rebuild(self) -> Steps[Any]:
         """Ask for Redis to be filled again from the stored events, without waiting for it."""
         return self._call("POST", "/v1/rebuild")
+
+    @operation
+    def export(self, kind: str) -> Steps[bytes]:
+        """All stored `events` as Parquet, or `videos` or `users` as NDJSON."""
+        return self._call("GET", "/v1/export", params={"kind": kind})
 
     @operation
     def report(self) -> Steps[dict[str, Any]]:

@@ -1,0 +1,126 @@
+"""How the whole system is doing, for `/v1/status` and the metrics."""
+
+import asyncio
+from typing import Any
+
+from prometheus_client import Gauge
+
+from watchnext.errors import Unavailable, WatchnextError
+from watchnext.fields import as_rfc3339, now_ms
+from watchnext.funnel.funnel import Funnel
+from watchnext.live.history import VIEWERS
+from watchnext.log.opening import LogConnection
+from watchnext.processing.processor import read_offsets
+from watchnext.settings import Settings
+from watchnext.store.control import Control, Duty, Report
+from watchnext_api.engine import Engine
+
+STALL_SECONDS = 15
+MEMORY_WARNING = 0.8
+WATCH_SECONDS = 2
+PARTS = ("system", "processing", "archiving", "training", "model", "memory")
+
+PROBLEM = Gauge("watchnext_problem", "1 while /v1/status names a problem with this part", ["part"])
+GAUGES = {
+    "lag": Gauge("watchnext_lag", "Records to apply, plus rows to refresh"),
+    "views": Gauge("watchnext_views", "Distinct (viewer, video) views"),
+    "dead_letters": Gauge("watchnext_dead_letters", "Records that could not be read"),
+    "redis_bytes": Gauge("watchnext_redis_bytes", "Memory that Redis uses"),
+    "model_age_seconds": Gauge("watchnext_model_age_seconds", "Time since the served model was trained"),
+}
+
+
+def _site(funnel: Funnel) -> dict[str, Any]:
+    funnel.read_viewer(None)
+    mirror = funnel.mirror
+    clock = as_rfc3339(mirror.clock_ms) if mirror.clock_ms else None
+    return {"views": int(mirror.site_tallies[VIEWERS]), "videos": len(mirror.video_ids), "clock": clock}
+
+
+class Status:
+    def __init__(self, settings: Settings, connection: LogConnection, engine: Engine) -> None:
+        self._settings, self._connection, self._engine = settings, connection, engine
+        self._control = Control(engine.store)
+        self._started_ms = now_ms()
+        self._waiting: dict[
+            int, tuple[int, int]
+        ] = {}  # partition -> its offset, and since when it has lagged there
+
+    async def read(self) -> dict[str, Any]:
+        log, engine, store = self._connection.log, self._engine, self._engine.store
+        # In this order, so that lag 0 means that what was accepted before is applied and refreshed.
+        ends = await log.ends()
+        store.connect()
+        applied = read_offsets(store, ends)
+        records = sum(max(end - applied[partition], 0) for partition, end in ends.items())
+        rows = store.count_dirty(log.partitions)
+        try:
+            site = await engine.with_funnel(_site) | {"ready": True}
+        except Unavailable as error:
+            site = {"views": 0, "videos": 0, "clock": None, "ready": False, "waiting_for": str(error)}
+
+        reports = {duty: self._control.report_of(duty) for duty in ("processing", "archiving", "training")}
+        memory = store.info("memory")
+        used, limit = (
+            int(memory["used_memory"]),
+            int(memory["maxmemory"]) or int(memory["total_system_memory"]),
+        )
+        problems = {
+            "processing": self._silence("processing", reports["processing"], STALL_SECONDS)
+            or self._stall(applied, ends),
+            "archiving": self._silence(
+                "archiving", reports["archiving"], 2 * self._settings.archive_every + 120
+            ),
+            "training": self._silence("training", reports["training"], STALL_SECONDS),
+            "model": engine.model_problem,
+            "memory": used > MEMORY_WARNING * limit > 0 and f"Redis uses {used / limit:.0%} of its memory.",
+        }
+        model = engine.model
+        return {
+            "lag": max(records + rows, int(not site["ready"])),
+            "records_to_apply": records,
+            "rows_to_refresh": rows,
+            **site,
+            "model": model and model.version,
+            "model_age_seconds": model and (now_ms() - model.trained_ms) // 1000,
+            "healthy": not any(problems.values()),
+            "problems": {part: cause for part, cause in problems.items() if cause},
+            "log": "kafka" if self._settings.kafka else "embedded",
+            "dead_letters": self._control.count("dead_letters"),
+            "redis_bytes": used,
+            "processing": reports["processing"] and reports["processing"].details,
+            "training": {
+                "requested": self._control.count("train_requests"),
+                **(reports["training"].details if reports["training"] else {}),
+            },
+        }
+
+    def _silence(self, duty: Duty, report: Report | None, patience_seconds: float) -> str | None:
+        silent_seconds = (now_ms() - (report.at_ms if report else self._started_ms)) / 1000
+        if silent_seconds > patience_seconds + (0 if report else 60):
+            service = "processor" if duty == "processing" else "trainer"
+            return f"No word of {duty} for {silent_seconds:.0f} s. Is the {service} running?"
+        return report.problem if report else None
+
+    def _stall(self, applied: dict[int, int], ends: dict[int, int]) -> str | None:
+        """One worker's reports could hide another's stall, so each partition has to move."""
+        lagging = {partition: offset for partition, offset in applied.items() if offset < ends[partition]}
+        known = {at: since for at, since in self._waiting.items() if since[0] == lagging.get(at)}
+        self._waiting = {at: known.get(at, (offset, now_ms())) for at, offset in lagging.items()}
+        stuck = [
+            at for at, (_, since_ms) in self._waiting.items() if now_ms() - since_ms > 2000 * STALL_SECONDS
+        ]
+        return f"Partitions {stuck} have records waiting and are not moving." if stuck else None
+
+    async def watch(self) -> None:
+        while True:
+            try:
+                status = await self.read()
+                for name, gauge in GAUGES.items():
+                    gauge.set(status[name] or 0)
+                problems = status["problems"]
+            except WatchnextError:
+                problems = {"system"}
+            for part in PARTS:
+                PROBLEM.labels(part).set(part in problems)
+            await asyncio.sleep(WATCH_SECONDS)

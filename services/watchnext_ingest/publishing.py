@@ -1,0 +1,69 @@
+"""Making changes durable, and then visible ahead of the processor."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from watchnext.errors import Unavailable
+from watchnext.log.opening import LogConnection
+from watchnext.log.records import CATALOG_PARTITION, Placed, pack
+from watchnext.store import keys
+from watchnext.store.base import Replaced
+from watchnext.store.redis import RedisStore
+from watchnext.store.videos import apply_catalog
+from watchnext.store.viewers import changes_by_viewer, pack_pending
+
+logger = logging.getLogger(__name__)
+
+
+class Publisher:
+    def __init__(self, connection: LogConnection, store: RedisStore) -> None:
+        self._connection, self._store = connection, store
+
+    async def _append(self, kind: str, by_partition: dict[int, list[Any]]) -> list[Placed]:
+        packed = [(at, *one) for at, rows in by_partition.items() for one in pack(kind, rows)]
+        if not packed:
+            return []
+        try:
+            offsets = await self._connection.log.append([(at, value) for at, _, value in packed])
+        except Unavailable as error:
+            raise Unavailable(
+                f"{error} The request may or may not be stored; sending it again is safe."
+            ) from error
+        return [Placed(at, offset, record) for (at, record, _), offset in zip(packed, offsets, strict=True)]
+
+    def _in_store(self, work: Callable[[], None]) -> None:
+        self._store.connect()
+        try:
+            work()
+        except Replaced:
+            self._store.connect()
+            work()
+
+    async def about_viewers(self, kind: str, user_ids: list[str], rows: list[Any]) -> None:
+        log = self._connection.log
+        by_partition: dict[int, list[Any]] = defaultdict(list) if log.partitions > 1 else {0: rows}
+        if log.partitions > 1:
+            for partition, row in zip(map(log.partition_of, user_ids), rows, strict=True):
+                by_partition[partition].append(row)
+        placed = await self._append(kind, by_partition)
+
+        def pend() -> None:
+            for partition, offset, record in placed:
+                changes = changes_by_viewer([record]).items()
+                self._store.pend(
+                    partition, offset, {keys.pending(who): pack_pending(one) for who, one in changes}
+                )
+
+        try:
+            self._in_store(pend)
+        except Unavailable as error:  # they are durable, and take effect when the processor catches up
+            logger.debug("Changes were not noted as pending: %s", error)
+
+    async def about_catalog(self, kind: str, rows: list[Any]) -> None:
+        placed = await self._append(kind, {CATALOG_PARTITION: rows})
+        try:
+            self._in_store(lambda: apply_catalog(self._store, placed))
+        except Unavailable as error:
+            raise Unavailable(f"{error} The change is stored, but lists may not respect it yet.") from error

@@ -1,0 +1,160 @@
+"""The processor's loop: apply what has arrived, and refresh top lists in between."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+
+from prometheus_client import Counter, Histogram
+
+from watchnext.archive.archive import Archive
+from watchnext.errors import Unavailable, WatchnextError
+from watchnext.fields import now_ms
+from watchnext.log.base import Batch, Log, Offsets, Trimmed
+from watchnext.processing.processor import Processor, read_offsets
+from watchnext.processing.upkeep import Upkeep
+from watchnext.settings import Settings
+from watchnext.shelf import open_shelf
+from watchnext.store import keys
+from watchnext.store.base import Replaced, Write
+from watchnext.store.control import Control
+from watchnext.store.mirror import Mirror
+from watchnext.store.redis import RedisStore
+from watchnext_processor.intake import Intake
+
+REFRESH_ROWS = 400
+IDLE_SECONDS, CHORE_SECONDS = 0.1, 1.0
+PAUSE_SECONDS_A_BYTE = 2e-7  # after a large batch more is likely on its way, and would undo a refresh
+APPLYING_PER_REFRESHING = 2  # the split of time while records keep coming
+
+APPLIED = Counter("watchnext_applied_events", "Events that this worker applied")
+DELAY = Histogram(
+    "watchnext_event_to_neighbours_seconds",
+    "From a record's acceptance until no row of this worker's awaits a refresh",
+    buckets=(0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 10, 60),
+)
+
+logger = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, settings: Settings, log: Log, intake: Intake) -> None:
+        self._settings, self._log, self._intake = settings, log, intake
+        self._store = RedisStore(settings.redis_url(), settings.namespace, timeout_seconds=10)
+        self._control = Control(self._store)
+        self._archive = Archive(open_shelf(settings, "archive"))
+        self._processor: Processor | None = None
+        self._unrefreshed_since_ms: int | None = None
+        self._delay_ms = 0
+        self.problem: str | None = "Starting."
+
+    async def run(self) -> None:
+        while True:
+            try:
+                await self._work(await self._begin())
+            except Replaced:
+                await asyncio.sleep(0.01)
+            except WatchnextError as error:
+                if self.problem != str(error):
+                    logger.warning("%s", error)
+                self.problem = str(error)
+                with suppress(Unavailable):
+                    self._control.report("processing", self.problem)
+                if not isinstance(error, Unavailable):
+                    raise
+                await asyncio.sleep(0.25)
+
+    async def _begin(self) -> Processor:
+        """Check that the store, the log and the archive belong together, and start from the store's state."""
+        store, log = self._store, self._log
+        store.connect()
+        store.require_no_eviction()
+        await self._check_log()
+        identity = log.identity.encode()
+        store.commit(Write(expected={keys.LOG_IDENTITY: b""}, values={keys.LOG_IDENTITY: identity}))
+        if (found := store.get([keys.LOG_IDENTITY])[0]) != identity:
+            raise Unavailable(
+                f"Redis holds the state of another log ({(found or b'').decode()}) in this namespace. "
+                "Use another WATCHNEXT_NAMESPACE, or replace that state with `watchnext rebuild`."
+            )
+        if not self._processor or self._processor.mirror.epoch != store.epoch:
+            self._processor = Processor(Mirror(store), self._settings, log.partitions)
+            self._upkeep = Upkeep(self._processor, log.partitions)
+        return self._processor
+
+    async def _check_log(self) -> None:
+        applied, archived = read_offsets(self._store, range(self._log.partitions)), self._archive.manifest()
+        ends = (await self._log.bounds()).ends
+        archived.require_log(self._log.identity, ends)
+        same_log = self._store.get([keys.LOG_IDENTITY]) == [self._log.identity.encode()]
+        if same_log and any(applied[partition] > end for partition, end in ends.items()):
+            logger.warning("Redis is ahead of the log, which must have been restored. Rebuilding.")
+            self._store.attach(rebuild=True)
+            raise Replaced
+
+    async def _work(self, processor: Processor) -> None:
+        wait_seconds = chores_at = refresh_at = 0.0
+        while True:
+            partitions = self._intake.partitions()
+            size = await self._apply_next(processor, read_offsets(self._store, partitions), wait_seconds)
+            began, wait_seconds = time.monotonic(), size * PAUSE_SECONDS_A_BYTE
+            if not size or (began >= refresh_at and wait_seconds < 0.002) or began >= refresh_at + 1:
+                clean = self._refresh(processor, partitions)
+                wait_seconds = IDLE_SECONDS if clean else wait_seconds
+                refresh_at = time.monotonic() + (time.monotonic() - began) * APPLYING_PER_REFRESHING
+            if began >= chores_at:
+                await self._do_chores(partitions, idle=not size)
+                chores_at = time.monotonic() + CHORE_SECONDS
+            await asyncio.sleep(0)
+
+    async def _apply_next(self, processor: Processor, offsets: Offsets, wait_seconds: float) -> int:
+        """Returns roughly how many bytes there were."""
+        try:
+            batch = await self._intake.take(offsets, wait_seconds)
+        except Trimmed:
+            return await self._apply_archived(processor, offsets)
+        if not batch:
+            return 0
+        await self._apply(processor, batch)
+        return sum(len(entry.value) for entry in batch.entries) + 1
+
+    async def _apply(self, processor: Processor, batch: Batch) -> None:
+        placed, unreadable = batch.unpack()
+        for entry, reason in unreadable:
+            logger.warning(
+                "Record %d of partition %d is a dead letter: %s", entry.offset, entry.partition, reason
+            )
+            await self._log.bury(entry, reason)
+        if processor.apply(batch.starts, batch.ends, placed):
+            APPLIED.inc(sum(len(one.record.events) for one in placed))
+            if unreadable:
+                self._control.count("dead_letters", len(unreadable))
+            if batch.entries and self._unrefreshed_since_ms is None:
+                self._unrefreshed_since_ms = batch.entries[0].time_ms
+
+    async def _apply_archived(self, processor: Processor, offsets: Offsets) -> int:
+        await self._check_log()
+        for partition, log_start in (await self._log.bounds()).starts.items():
+            if offsets.get(partition, log_start) < log_start:
+                placed, end = self._archive.replay(partition, offsets[partition])
+                processor.apply({partition: offsets[partition]}, {partition: end}, placed)
+        return 100_000
+
+    def _refresh(self, processor: Processor, shards: list[int]) -> bool:
+        """True if no row is left waiting."""
+        rows = max(REFRESH_ROWS // max(len(shards), 1), 1)
+        clean = max((processor.refresh_dirtiest(shard, rows) for shard in shards), default=0) < rows
+        if clean and self._unrefreshed_since_ms is not None:
+            self._delay_ms, self._unrefreshed_since_ms = now_ms() - self._unrefreshed_since_ms, None
+            DELAY.observe(self._delay_ms / 1000)
+        return clean
+
+    async def _do_chores(self, partitions: list[int], idle: bool) -> None:
+        self.problem = None
+        self._control.report("processing", event_to_neighbours_ms=self._delay_ms)
+        self._store.delete_retired()
+        if 0 in partitions:
+            self._upkeep.shorten_feed()
+        if idle:
+            await self._check_log()
+            self._upkeep.sweep(partitions)

@@ -1,0 +1,62 @@
+"""The process that fits: `python -m watchnext_trainer.fit STAGING`. It reports on standard output."""
+
+import os
+import secrets
+import signal
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from watchnext.archive.archive import Archive
+from watchnext.archive.history import read_archived
+from watchnext.errors import WatchnextError
+from watchnext.fields import now_ms
+from watchnext.lifeline import exit_with_parent
+from watchnext.models.shelved import Card, ShelvedModels
+from watchnext.settings import load_settings
+from watchnext.shelf import Folder, open_shelf
+from watchnext.training.enough import TooLittleData, require_enough
+from watchnext_trainer.fitting import OUTCOME_MARK, STAGE_MARK
+from watchnext_trainer.outcome import Outcome
+
+
+def fit(staging: ShelvedModels) -> Outcome:
+    settings = load_settings()
+    archive, models = Archive(open_shelf(settings, "archive")), ShelvedModels(open_shelf(settings, "models"))
+    erasures, read_ms = sum(part.erasures for part in archive.manifest().parts), now_ms()
+    history = read_archived(archive)
+    require_enough(history.events)
+    from watchnext.training.pipeline import Incumbent, train  # torch takes seconds to import
+
+    current = models.intact_current()
+    incumbent = current and Incumbent(models.load(current), current.until_ms)
+    trained = train(history, settings, incumbent, lambda stage: print(STAGE_MARK + stage, flush=True))
+    if not trained.passed:
+        return Outcome("rejected", f"The new model is not served: {trained.verdict}")
+    version = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    until_ms = history.events["time_ms"][-1]
+    staging.save(
+        Card(version, read_ms, until_ms, trained.views, erasures, report=trained.report), trained.parts
+    )
+    return Outcome(
+        "published", f"Model {version} learned from {trained.views:,} views: {trained.verdict}", version
+    )
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    exit_with_parent()
+    os.nice(19)
+    try:
+        outcome = fit(ShelvedModels(Folder(Path(sys.argv[1]))))
+    except TooLittleData as error:
+        outcome = Outcome("skipped", str(error))
+    except WatchnextError as error:
+        outcome = Outcome("failed", f"Training failed: {error}")
+    print(OUTCOME_MARK + msgspec.json.encode(outcome).decode(), flush=True)
+
+
+if __name__ == "__main__":
+    main()
