@@ -26,6 +26,7 @@ SUMMARIES: dict[ListName, str] = {
     "trending": "What is being watched now",
     "continue": "Views left before their end",
 }
+PERSONAL = ("playlist", "home")
 REQUIRED = {"related": "video_id", "continue": "user_id"}
 LATENCY = Histogram(
     "watchnext_list_seconds",
@@ -87,10 +88,11 @@ class Lists:
         return route
 
     def _list(self, funnel: Funnel, name: ListName, asked: ListRequest) -> dict[str, Any]:
-        methods = self._settings.experiment
-        in_experiment = bool(methods) and name in ("playlist", "home") and not asked.method
-        if in_experiment := in_experiment and asked.user_id is not None:
-            arm = experiment_arm(asked.user_id or "", methods)
+        experiment = (
+            self._settings.experiment if name in PERSONAL and asked.user_id and not asked.method else []
+        )
+        if experiment and asked.user_id:
+            arm = experiment_arm(asked.user_id, experiment)
             asked = asked if arm == BLEND else asked.model_copy(update={"method": arm})
         picks, next_cursor = funnel.page(name, asked, now_ms())
         ids, described = funnel.mirror.video_ids, funnel.catalog.videos
@@ -100,9 +102,7 @@ class Lists:
             | pick.more
             for pick in picks
         ]
-        playlist_id = new_playlist_id(
-            name, funnel.model and funnel.model.version, asked.method, in_experiment
-        )
+        playlist_id = new_playlist_id(name, funnel.model and funnel.model.version, asked.method, experiment)
         return {"items": items, "playlist_id": playlist_id, "next": next_cursor}
 
     async def neighbors(self, request: Request) -> Response:

@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from watchnext.errors import WatchnextError
-from watchnext_cli import evaluating, importing
+from watchnext_cli import evaluating, importing, reporting
 
 
 class Commands(TyperGroup):
@@ -115,6 +115,7 @@ def api(port: Port = 8000, host: Host = None) -> None:
 
 app.add_typer(importing.app, name="import")
 app.command()(evaluating.evaluate)
+app.command()(reporting.report)
 
 
 @app.command()

@@ -8,13 +8,12 @@ from zlib import crc32
 
 import numpy as np
 
+from watchnext.events import FINISHED
 from watchnext.funnel.query import Query
 from watchnext.live.history import BOUNCED, DISLIKED, POSITION_IS_FRACTION, VIEWED
 from watchnext.live.jit import kernel
 from watchnext.live.top import top_allowed
 from watchnext.settings import RuleSettings
-
-FINISHED = 0.9
 
 
 @dataclass(slots=True)
