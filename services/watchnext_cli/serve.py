@@ -76,9 +76,13 @@ def wait_until_ready(url: str) -> None:
             time.sleep(CHECK_SECONDS)
 
 
-def _services(settings: Settings, listener: int, inherited: tuple[int, ...]) -> list[Process]:
+def child_environment(settings: Settings) -> dict[str, str]:
     others = {name: value for name, value in os.environ.items() if not name.upper().startswith("WATCHNEXT_")}
-    env = others | dict(_variables(settings.model_dump(exclude_defaults=True))) | lifeline_variables()
+    return others | dict(_variables(settings.model_dump(exclude_defaults=True))) | lifeline_variables()
+
+
+def _services(settings: Settings, listener: int, inherited: tuple[int, ...]) -> list[Process]:
+    env = child_environment(settings)
     # -P keeps the user's own files, in the current folder, from shadowing our imports.
     child = [sys.executable, "-P", "-m", "watchnext_cli.child"]
     return [

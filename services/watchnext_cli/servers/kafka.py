@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 
 from watchnext.errors import WatchnextError
 from watchnext_cli.servers.cache import cached
@@ -19,8 +19,20 @@ CLUSTER_ID = "d2F0Y2huZXh0LWxvY2FsMQ"
 STARTED = b"Kafka Server started"
 
 
-def local_kafka(folder: Path) -> "KafkaServer | KafkaContainer":
-    """A broker that is not started yet. Both kinds have `servers`, `start`, `stop`, `kill` and `with`."""
+class Broker(Protocol):
+    """After `stop` or `kill`, `start` brings it back with the same address and data."""
+
+    servers: str
+
+    def start(self) -> None: ...
+    def stop(self) -> None: ...
+    def kill(self) -> None: ...
+    def __enter__(self) -> Self: ...
+    def __exit__(self, *_: object) -> None: ...
+
+
+def local_kafka(folder: Path) -> Broker:
+    """A broker that is not started yet."""
     return KafkaContainer() if _docker_answers() else KafkaServer(folder)
 
 
