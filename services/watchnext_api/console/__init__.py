@@ -1,0 +1,1 @@
+"""The browser's side: the console at `/`, the routes that only it uses, and the player script."""
