@@ -23,6 +23,7 @@ from watchnext.training.targets import Target, choose_target
 HELD_OUT_SHARE = 0.05
 # Each step updates every embedding, so batches grow with the log to keep the time linear.
 FEWEST_STEPS, MOST_STEPS = 20, 80
+EPOCH_EXAMPLES = 4_000_000  # at most; a larger log gives each epoch a fresh sample
 RESUMED_EPOCH_SHARE, RESUMED_RATE_SHARE = 0.25, 0.5
 SHORTLIST, SHORTLIST_VIEWERS = 2000, 8
 ROWS_AT_ONCE, EXAMPLES_PER_THREAD = 65_536, 1_000_000
@@ -147,11 +148,13 @@ def _threads_for(examples: int) -> Iterator[None]:
 def _learn_epoch(
     network: ConcatNetwork, optimiser: torch.optim.Optimizer, examples: Examples, batch_size: int
 ) -> float:
-    size, device = len(examples.stars), examples.stars.device
+    device = examples.stars.device
+    order = torch.randperm(len(examples.stars), device=device)[:EPOCH_EXAMPLES]
+    size = len(order)
     steps = min(max(size // batch_size, FEWEST_STEPS), MOST_STEPS, size // 2)  # batch norm needs two rows
     total = torch.zeros((), device=device)
     network.train()
-    for batch in map(examples.at, torch.randperm(size, device=device).tensor_split(steps)):
+    for batch in map(examples.at, order.tensor_split(steps)):
         loss = torch.nn.functional.mse_loss(
             network(batch.viewers, batch.videos), batch.stars, reduction="sum"
         )
