@@ -120,7 +120,8 @@ def test_a_given_redis_is_used_in_place_of_a_child(tmp_path, redis_url, namespac
 
 def test_serve_gives_up_on_a_child_that_cannot_start(tmp_path):
     system = System(tmp_path)
-    (system.data / "trainer.lock").mkdir(parents=True)
+    (tmp_path / "watchnext_trainer.py").write_text("raise ImportError('a broken install')")
+    system.env["PYTHONPATH"] = str(tmp_path)
     system.launch()
     try:
         assert system.serve.popen.wait(180) == 1
