@@ -20,6 +20,7 @@ from watchnext.store.readiness import Readiness
 from watchnext.store.redis import RedisStore
 
 FOLLOW_SECONDS, MODEL_SECONDS = 0.1, 0.25
+BUCKET_SECONDS = 2  # each look is a paid request
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -71,12 +72,12 @@ class Engine:
                 await asyncio.to_thread(self._pick_up_model)
                 self.model_problem = None
             except (WatchnextError, OSError) as error:
-                if self.model_problem != str(error):
+                if not self.model_problem:
                     logger.warning("%s", error)
                 self.model_problem, self._warm = str(error), True
                 await asyncio.sleep(2)
             self._warm = True
-            await asyncio.sleep(MODEL_SECONDS)
+            await asyncio.sleep(BUCKET_SECONDS if self._settings.s3 else MODEL_SECONDS)
 
     def _pick_up_model(self) -> None:
         """A version's file also changes when an erased viewer is taken out of it."""

@@ -1,7 +1,7 @@
 """How the whole system is doing, for `/v1/status` and the metrics."""
 
 import asyncio
-from typing import Any
+from typing import Any, get_args
 
 from prometheus_client import Gauge
 
@@ -16,6 +16,7 @@ from watchnext.store.control import Control, Duty, Report
 from watchnext_api.engine import Engine
 
 STALL_SECONDS = 15
+FIRST_WORD_SECONDS = 75  # a first start compiles the kernels
 MEMORY_WARNING = 0.8
 WATCH_SECONDS = 2
 PARTS = ("system", "processing", "archiving", "training", "model", "memory")
@@ -41,10 +42,10 @@ class Status:
     def __init__(self, settings: Settings, connection: LogConnection, engine: Engine) -> None:
         self._settings, self._connection, self._engine = settings, connection, engine
         self._control = Control(engine.store)
-        self._started_ms = now_ms()
+        self._missing_since_ms: dict[Duty, int] = {}
         self._waiting: dict[
             int, tuple[int, int]
-        ] = {}  # partition -> its offset, and since when it has lagged there
+        ] = {}  # partition -> the offset where it lags, and since when
 
     async def read(self) -> dict[str, Any]:
         log, engine, store = self._connection.log, self._engine, self._engine.store
@@ -59,19 +60,15 @@ class Status:
         except Unavailable as error:
             site = {"views": 0, "videos": 0, "clock": None, "ready": False, "waiting_for": str(error)}
 
-        reports = {duty: self._control.report_of(duty) for duty in ("processing", "archiving", "training")}
+        reports = {duty: self._control.report_of(duty) for duty in get_args(Duty)}
         memory = store.info("memory")
-        used, limit = (
-            int(memory["used_memory"]),
-            int(memory["maxmemory"]) or int(memory["total_system_memory"]),
-        )
+        used = int(memory["used_memory"])
+        limit = int(memory["maxmemory"]) or int(memory.get("total_system_memory", 0))
+        stall = self._stall(applied, ends)
         problems = {
-            "processing": self._silence("processing", reports["processing"], STALL_SECONDS)
-            or self._stall(applied, ends),
-            "archiving": self._silence(
-                "archiving", reports["archiving"], 2 * self._settings.archive_every + 120
-            ),
-            "training": self._silence("training", reports["training"], STALL_SECONDS),
+            "processing": self._problem("processing", reports["processing"]) or stall,
+            "archiving": self._problem("archiving", reports["archiving"]),
+            "training": self._problem("training", reports["training"]),
             "model": engine.model_problem,
             "memory": used > MEMORY_WARNING * limit > 0 and f"Redis uses {used / limit:.0%} of its memory.",
         }
@@ -95,9 +92,12 @@ class Status:
             },
         }
 
-    def _silence(self, duty: Duty, report: Report | None, patience_seconds: float) -> str | None:
-        silent_seconds = (now_ms() - (report.at_ms if report else self._started_ms)) / 1000
-        if silent_seconds > patience_seconds + (0 if report else 60):
+    def _problem(self, duty: Duty, report: Report | None) -> str | None:
+        if report:
+            self._missing_since_ms.pop(duty, None)
+        heard_ms = report.at_ms if report else self._missing_since_ms.setdefault(duty, now_ms())
+        silent_seconds = (now_ms() - heard_ms) / 1000
+        if silent_seconds > (STALL_SECONDS if report else FIRST_WORD_SECONDS):
             service = "processor" if duty == "processing" else "trainer"
             return f"No word of {duty} for {silent_seconds:.0f} s. Is the {service} running?"
         return report.problem if report else None

@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 import faust
+from prometheus_client import Counter
 
 from watchnext.errors import WatchnextError
 from watchnext.log.base import Batch, Offsets
@@ -22,6 +23,9 @@ from watchnext_processor.intake import BATCH_BYTES
 
 INBOX_BYTES = 32_000_000
 CHECK_SECONDS = 0.5
+
+RECORDS = Counter("watchnext_taken_records", "Records that Faust delivered, or that were read again", ["way"])
+DELIVERED, READ_AGAIN = RECORDS.labels("faust"), RECORDS.labels("log")
 
 
 def _credentials(settings: Settings) -> Any:
@@ -119,8 +123,10 @@ class FaustIntake:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._arrived.wait(), wait_seconds or 0.0005)
         batch = self._from_inbox(offsets)
+        DELIVERED.inc(len(batch.entries))
         if missed := self._missed({at: offset for at, offset in offsets.items() if at not in batch.ends}):
             read = await self._log.read(missed, BATCH_BYTES)
+            READ_AGAIN.inc(len(read.entries))
             batch = Batch(batch.starts | missed, batch.ends | read.ends, batch.entries + read.entries)
         return batch if batch.ends != batch.starts else None
 

@@ -22,6 +22,7 @@ from watchnext.store.mirror import Mirror
 from watchnext.store.redis import RedisStore
 from watchnext_processor.intake import Intake
 
+STARTING = "Starting."
 REFRESH_ROWS = 400
 IDLE_SECONDS, CHORE_SECONDS = 0.1, 1.0
 PAUSE_SECONDS_A_BYTE = 2e-7  # after a large batch more is likely on its way, and would undo a refresh
@@ -46,7 +47,7 @@ class Worker:
         self._processor: Processor | None = None
         self._unrefreshed_since_ms: int | None = None
         self._delay_ms = 0
-        self.problem: str | None = "Starting."
+        self.problem: str | None = STARTING
 
     async def run(self) -> None:
         while True:
@@ -55,7 +56,7 @@ class Worker:
             except Replaced:
                 await asyncio.sleep(0.01)
             except WatchnextError as error:
-                if self.problem != str(error):
+                if self.problem in (None, STARTING):
                     logger.warning("%s", error)
                 self.problem = str(error)
                 with suppress(Unavailable):
@@ -69,9 +70,14 @@ class Worker:
         store, log = self._store, self._log
         store.connect()
         store.require_no_eviction()
+        with suppress(Unavailable):  # processing needs no archive until the log has been trimmed past it
+            await self._check_archive()
         await self._check_log()
+        while store.delete_retired():  # first, so that a rebuild does not need twice the memory
+            await asyncio.sleep(0)
         identity = log.identity.encode()
-        store.commit(Write(expected={keys.LOG_IDENTITY: b""}, values={keys.LOG_IDENTITY: identity}))
+        if store.get([keys.LOG_IDENTITY]) == [None]:
+            store.commit(Write(expected={keys.LOG_IDENTITY: b""}, values={keys.LOG_IDENTITY: identity}))
         if (found := store.get([keys.LOG_IDENTITY])[0]) != identity:
             raise Unavailable(
                 f"Redis holds the state of another log ({(found or b'').decode()}) in this namespace. "
@@ -80,14 +86,19 @@ class Worker:
         if not self._processor or self._processor.mirror.epoch != store.epoch:
             self._processor = Processor(Mirror(store), self._settings, log.partitions)
             self._upkeep = Upkeep(self._processor, log.partitions)
+        self._refresh(self._processor, self._intake.partitions())  # makes room, should Redis be full
         return self._processor
 
+    async def _check_archive(self) -> None:
+        manifest = await asyncio.to_thread(self._archive.manifest)
+        manifest.require_log(self._log.identity, await self._log.ends())
+
     async def _check_log(self) -> None:
-        applied, archived = read_offsets(self._store, range(self._log.partitions)), self._archive.manifest()
+        applied = read_offsets(self._store, range(self._log.partitions))
         ends = (await self._log.bounds()).ends
-        archived.require_log(self._log.identity, ends)
         same_log = self._store.get([keys.LOG_IDENTITY]) == [self._log.identity.encode()]
         if same_log and any(applied[partition] > end for partition, end in ends.items()):
+            await self._check_archive()
             logger.warning("Redis is ahead of the log, which must have been restored. Rebuilding.")
             self._store.attach(rebuild=True)
             raise Replaced
@@ -121,22 +132,20 @@ class Worker:
     async def _apply(self, processor: Processor, batch: Batch) -> None:
         placed, unreadable = batch.unpack()
         for entry, reason in unreadable:
-            logger.warning(
-                "Record %d of partition %d is a dead letter: %s", entry.offset, entry.partition, reason
-            )
-            await self._log.bury(entry, reason)
+            if entry.offset >= self._control.buried_to(entry.partition):  # a rebuild meets it again
+                await self._log.bury(entry, reason)
+                self._control.note_buried(entry.partition, entry.offset)
+                logger.warning("Record %d:%d is a dead letter: %.300s", entry.partition, entry.offset, reason)
         if processor.apply(batch.starts, batch.ends, placed):
             APPLIED.inc(sum(len(one.record.events) for one in placed))
-            if unreadable:
-                self._control.count("dead_letters", len(unreadable))
             if batch.entries and self._unrefreshed_since_ms is None:
                 self._unrefreshed_since_ms = batch.entries[0].time_ms
 
     async def _apply_archived(self, processor: Processor, offsets: Offsets) -> int:
-        await self._check_log()
+        await self._check_archive()
         for partition, log_start in (await self._log.bounds()).starts.items():
             if offsets.get(partition, log_start) < log_start:
-                placed, end = self._archive.replay(partition, offsets[partition])
+                placed, end = await asyncio.to_thread(self._archive.replay, partition, offsets[partition])
                 processor.apply({partition: offsets[partition]}, {partition: end}, placed)
         return 100_000
 
@@ -152,7 +161,6 @@ class Worker:
     async def _do_chores(self, partitions: list[int], idle: bool) -> None:
         self.problem = None
         self._control.report("processing", event_to_neighbours_ms=self._delay_ms)
-        self._store.delete_retired()
         if 0 in partitions:
             self._upkeep.shorten_feed()
         if idle:

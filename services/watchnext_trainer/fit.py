@@ -25,20 +25,20 @@ from watchnext_trainer.outcome import Outcome
 def fit(staging: ShelvedModels) -> Outcome:
     settings = load_settings()
     archive, models = Archive(open_shelf(settings, "archive")), ShelvedModels(open_shelf(settings, "models"))
-    erasures, read_ms = sum(part.erasures for part in archive.manifest().parts), now_ms()
+    erased_to, read_ms = archive.manifest().reach(), now_ms()
     history = read_archived(archive)
     require_enough(history.events)
     from watchnext.training.pipeline import Incumbent, train  # torch takes seconds to import
 
     current = models.intact_current()
-    incumbent = current and Incumbent(models.load(current), current.until_ms)
+    incumbent = Incumbent(models.load(current), current.until_ms) if current else None
     trained = train(history, settings, incumbent, lambda stage: print(STAGE_MARK + stage, flush=True))
     if not trained.passed:
         return Outcome("rejected", f"The new model is not served: {trained.verdict}")
     version = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
     until_ms = history.events["time_ms"][-1]
     staging.save(
-        Card(version, read_ms, until_ms, trained.views, erasures, report=trained.report), trained.parts
+        Card(version, read_ms, until_ms, trained.views, erased_to, report=trained.report), trained.parts
     )
     return Outcome(
         "published", f"Model {version} learned from {trained.views:,} views: {trained.verdict}", version

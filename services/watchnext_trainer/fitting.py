@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import secrets
 import shutil
 import sys
 from collections.abc import AsyncIterator, Callable
@@ -19,17 +20,32 @@ from watchnext_trainer.outcome import Outcome
 STAGE_MARK, OUTCOME_MARK = "stage ", "outcome "
 
 
+async def _listen(process: asyncio.subprocess.Process, note_stage: Callable[[str], None]) -> Outcome | None:
+    outcome = None
+    while process.stdout and (line := (await process.stdout.readline()).decode()):
+        if line.startswith(STAGE_MARK):
+            note_stage(line.removeprefix(STAGE_MARK).strip())
+        elif line.startswith(OUTCOME_MARK):
+            outcome = msgspec.json.decode(line.removeprefix(OUTCOME_MARK), type=Outcome)
+    return outcome
+
+
+def clear_staging(settings: Settings) -> None:
+    """A killed trainer may have left a model there, out of any erasure's reach."""
+    shutil.rmtree(settings.data / "fitting", ignore_errors=True)
+
+
 @asynccontextmanager
 async def fit_apart(
     settings: Settings, note_stage: Callable[[str], None]
 ) -> AsyncIterator[tuple[Outcome, ShelvedModels]]:
     """Gives the outcome, and the place where a model that passed waits to be published."""
-    staging = settings.data / "fitting"
-    shutil.rmtree(staging, ignore_errors=True)
+    staging = settings.data / "fitting" / secrets.token_hex(4)
     # Idle threads would otherwise spin, taking the CPU that serving needs.
     environment = {"OMP_WAIT_POLICY": "PASSIVE", **os.environ, **lifeline_variables()}
     process = await asyncio.create_subprocess_exec(
         sys.executable,
+        "-P",
         "-m",
         "watchnext_trainer.fit",
         staging,
@@ -37,12 +53,11 @@ async def fit_apart(
         env=environment,
     )
     try:
-        outcome = None
-        while process.stdout and (line := (await process.stdout.readline()).decode()):
-            if line.startswith(STAGE_MARK):
-                note_stage(line.removeprefix(STAGE_MARK).strip())
-            elif line.startswith(OUTCOME_MARK):
-                outcome = msgspec.json.decode(line.removeprefix(OUTCOME_MARK), type=Outcome)
+        try:
+            outcome = await asyncio.wait_for(_listen(process, note_stage), settings.train_limit)
+        except TimeoutError:
+            limit = f"{settings.train_limit:g} s"
+            raise WatchnextError(f"the fit was stopped after {limit}. Raise WATCHNEXT_TRAIN_LIMIT.") from None
         if (status := await process.wait()) or not outcome:
             cause = (
                 "was killed, perhaps for lack of memory" if status == -9 else f"ended with status {status}"

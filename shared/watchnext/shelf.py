@@ -1,7 +1,10 @@
 """Where the archive and the models are kept: named files that appear whole or not at all."""
 
+import fcntl
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
@@ -15,9 +18,20 @@ class Shelf(Protocol):
 
     def write(self, name: str, content: bytes) -> None: ...
 
+    def swap(self, name: str, expected: bytes | None, content: bytes) -> bool:
+        """Write only if the file still holds `expected`, or for None is absent."""
+        ...
+
     def names(self) -> list[str]: ...
 
     def delete(self, name: str) -> None: ...
+
+
+def read_if_there(shelf: Shelf, name: str) -> bytes | None:
+    try:
+        return shelf.read(name)
+    except FileNotFoundError:
+        return None
 
 
 class Folder:
@@ -38,9 +52,22 @@ class Folder:
             draft.replace(self._path / name)
         finally:
             draft.unlink(missing_ok=True)
+        with self._opened() as folder:
+            os.fsync(folder)  # the log is trimmed next, so the new name must survive a power cut
+
+    def swap(self, name: str, expected: bytes | None, content: bytes) -> bool:
+        self._path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._opened() as folder:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            if unchanged := read_if_there(self, name) == expected:
+                self.write(name, content)
+        return unchanged
+
+    @contextmanager
+    def _opened(self) -> Iterator[int]:
         folder = os.open(self._path, os.O_RDONLY)
         try:
-            os.fsync(folder)  # the log is trimmed next, so the new name must survive a power cut
+            yield folder
         finally:
             os.close(folder)
 
@@ -52,4 +79,8 @@ class Folder:
 
 
 def open_shelf(settings: Settings, name: str) -> Shelf:
-    return Folder(settings.data / name)
+    if not settings.s3:
+        return Folder(settings.data / name)
+    from watchnext.bucket import Bucket  # most sites never load obstore
+
+    return Bucket(settings, name)

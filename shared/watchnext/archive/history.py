@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from watchnext.archive.archive import Archive, Rewritten
-from watchnext.archive.erasing import erasures_in, without_erased
+from watchnext.archive.archive import Archive, Manifest, Rewritten
+from watchnext.archive.erasing import endings_in, without_ended
 from watchnext.archive.rows import EMPTY, EVENT_SCHEMA, is_kind, to_rows
 from watchnext.errors import Unavailable, WatchnextError
 from watchnext.log.base import Batch, Log, Trimmed
@@ -67,23 +67,25 @@ def read_archived(archive: Archive) -> History:
     raise Unavailable("The archive kept changing while it was read.")
 
 
+def _joined(archive: Archive, manifest: Manifest, tail: pl.DataFrame) -> History:
+    fresh = endings_in(tail)
+    archived = (without_ended(rows, fresh) for rows in archive.frames(manifest))
+    return History.of(chain(archived, [without_ended(tail, pl.concat([archive.erasures(manifest), fresh]))]))
+
+
 async def read_history(archive: Archive, log: Log) -> History:
     """The archive together with what the log has beyond it, so that an erasure counts at once."""
     for _ in range(READINGS):
-        manifest, tails = archive.manifest(), [EMPTY]
+        manifest, tails = await asyncio.to_thread(archive.manifest), [EMPTY]
         try:
             for partition, end in (await log.ends()).items():
                 start = manifest.end(partition)
                 while start < end:
                     rows, start = await read_rows(log, partition, start, end, READ_BYTES)
                     tails.append(rows)
-            tail = pl.concat(tails)
-            just_erased = erasures_in(tail)
-            archived = (without_erased(rows, just_erased) for rows in archive.frames(manifest))
-            tail = without_erased(tail, archive.erased(manifest) | just_erased)
-            return await asyncio.to_thread(History.of, chain(archived, [tail]))
+            return await asyncio.to_thread(_joined, archive, manifest, pl.concat(tails))
         except (Rewritten, Trimmed):
             continue
     raise WatchnextError(
-        "The log's start lies beyond the archive. Give this process the trainer's WATCHNEXT_DATA."
+        "The log's start lies beyond the archive. Give this process the trainer's WATCHNEXT_DATA or WATCHNEXT_S3."
     )

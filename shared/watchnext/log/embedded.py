@@ -31,7 +31,7 @@ Result = TypeVar("Result")
 def _reachable() -> Iterator[None]:
     try:
         yield
-    except sqlite3.OperationalError as error:
+    except sqlite3.DatabaseError as error:
         raise Unavailable(f"The embedded log cannot be used: {error}.") from error
 
 
@@ -54,7 +54,7 @@ class EmbeddedLog:
     async def start(self) -> None:
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Switching a new file to WAL ignores the busy timeout, so processes take turns.
-        with FileLock(self._path.with_suffix(".lock")), _reachable():
+        with FileLock(self._path.with_suffix(".lock"), mode=0o600), _reachable():
             self._writer, self._reader = self._connect(), self._connect()
             (found,) = self._writer.execute("PRAGMA user_version").fetchone()
             if not found:

@@ -33,7 +33,10 @@ def connection_options(settings: Settings) -> dict[str, Any]:
         "security_protocol": settings.kafka_protocol,
     }
     if "SSL" in settings.kafka_protocol:
-        options["ssl_context"] = create_ssl_context(cafile=settings.kafka_ca_file)
+        try:
+            options["ssl_context"] = create_ssl_context(cafile=settings.kafka_ca_file)
+        except OSError as error:
+            raise WatchnextError(f"WATCHNEXT_KAFKA_CA_FILE cannot be read: {error}") from None
     if "SASL" in settings.kafka_protocol:
         if not (settings.kafka_username and settings.kafka_password):
             raise WatchnextError("SASL needs WATCHNEXT_KAFKA_USERNAME and WATCHNEXT_KAFKA_PASSWORD.")
@@ -84,8 +87,10 @@ class KafkaLog:
                 )
                 await self._producer.partitions_for(self.topic)
                 await self._asker.end_offsets(self._all)
-        except BaseException:
+        except BaseException as error:
             await self.stop()
+            if isinstance(error, Unavailable) and self._settings.kafka_protocol != "PLAINTEXT":
+                raise Unavailable(f"{error} A wrong password or certificate looks the same.") from error
             raise
 
     async def _create_topics(self) -> None:
@@ -96,11 +101,19 @@ class KafkaLog:
         durability = (
             {"flush.messages": "1"} if replicas == 1 else {"min.insync.replicas": str(replicas // 2 + 1)}
         )
-        events = {"retention.ms": "-1", "retention.bytes": "-1", "cleanup.policy": "delete", **durability}
+        # Bytes leave the disk a segment at a time. The broker's clock keeps a producer's from delaying that.
+        both = {
+            "cleanup.policy": "delete",
+            "segment.ms": "86400000",
+            "message.timestamp.type": "LogAppendTime",
+        }
+        events = {"retention.ms": "-1", "retention.bytes": "-1", **both, **durability}
+        keep_ms = str(round(self._settings.kafka_keep * 1000))
+        dead_letters = {"retention.ms": keep_ms, "max.message.bytes": "2097152", **both}
         reply = await self._admin.create_topics(
             [
                 NewTopic(self.topic, self.partitions, replicas, topic_configs=events),
-                NewTopic(self.dead_letter_topic, 1, replicas, topic_configs={"max.message.bytes": "2097152"}),
+                NewTopic(self.dead_letter_topic, 1, replicas, topic_configs=dead_letters),
             ]
         )
         for topic, code, *detail in reply.topic_errors:

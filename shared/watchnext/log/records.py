@@ -30,8 +30,10 @@ class Record(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     events: list[Event] = []
     profiles: list[Any] = []
     erasures: list[Erasure] = []
+    expiries: list[Erasure] = []  # of idle viewers: void if the viewer did anything after `time_ms`
     videos: list[Any] = []
     deleted_videos: list[Annotated[str, msgspec.Meta(min_length=1, max_length=256)]] = []
+    time_ms: int = 0  # when the log took it, filled in on reading: profiles carry no time of their own
 
 
 class Entry(NamedTuple):
@@ -80,4 +82,7 @@ def unpack(entry: Entry) -> Record:
         raise BadInput(str(error)) from None
     if (record.videos or record.deleted_videos) and entry.partition != CATALOG_PARTITION:
         raise BadInput(f"catalogue changes belong in partition {CATALOG_PARTITION}")
+    if any(event.video_id is None and event.type != "search" for event in record.events):
+        raise BadInput("an event has no video_id")
+    record.time_ms = entry.time_ms
     return record

@@ -7,11 +7,11 @@ import msgspec
 import numpy as np
 import safetensors.numpy
 
-from watchnext.errors import WatchnextError
+from watchnext.errors import Unavailable, WatchnextError
 from watchnext.models.method import Arrays, pack_texts, unpack_texts
 from watchnext.models.model import Model, join_parts, split_parts
 from watchnext.models.registry import METHODS
-from watchnext.shelf import Shelf
+from watchnext.shelf import Shelf, read_if_there
 
 FORMAT = 1
 CURRENT = "current"
@@ -27,7 +27,7 @@ class Card(msgspec.Struct):
     trained_ms: int  # when it read the archive
     until_ms: int  # the time of the newest event that it learned from
     views: int
-    erasures: int = 0  # how many of the archive's have been carried out on it
+    erased_to: dict[int, int] = {}  # by partition: it holds no viewer erased before this offset
     sha256: str = ""  # of its arrays, and part of their file's name
     format: int = FORMAT
     report: dict[str, Any] = {}  # the gate's scores, the sources kept, curves and timings
@@ -48,7 +48,8 @@ class ShelvedModels:
             return None
 
     def publish(self, version: str) -> None:
-        self.shelf.write(CURRENT, version.encode())
+        if not self.shelf.swap(CURRENT, read_if_there(self.shelf, CURRENT), version.encode()):
+            raise Unavailable("Another model was published at the same moment.")
 
     def versions(self) -> list[str]:
         return [name.removesuffix(".card.json") for name in self.shelf.names() if name.endswith(".card.json")]
@@ -90,7 +91,7 @@ class ShelvedModels:
             self.shelf.write(card.arrays_name, content)
         self.shelf.write(f"{card.version}.card.json", msgspec.json.encode(card, enc_hook=np.generic.item))
 
-    def forget(self, card: Card, erased: set[str], erasures: int) -> None:
+    def forget(self, card: Card, erased: set[str], erased_to: dict[int, int]) -> None:
         """Rewrite a version without these viewers."""
         parts = self.parts(card)
         digests = unpack_texts(parts["rows"]["viewers"])
@@ -98,7 +99,7 @@ class ShelvedModels:
             parts["rows"]["viewers"] = pack_texts(["" if digest in erased else digest for digest in digests])
             for name in METHODS.keys() & parts.keys():
                 parts[name] = METHODS[name].forget(parts[name], np.array(rows, np.int32))
-        self.save(msgspec.structs.replace(card, erasures=erasures), parts)
+        self.save(msgspec.structs.replace(card, erased_to=erased_to), parts)
 
     def delete(self, version: str) -> None:
         for name in self.shelf.names():
@@ -107,11 +108,11 @@ class ShelvedModels:
 
     def tidy(self, also_kept: str = CURRENT) -> None:
         """Delete all but the newest versions and the current one, and what crashes or rewrites left."""
-        kept = {CURRENT, also_kept}
+        names, kept = self.shelf.names(), {CURRENT, also_kept}
         for version in {*self.versions()[-KEPT_VERSIONS:], self.current() or ""} & {*self.versions()}:
             try:
                 kept |= {f"{version}.card.json", self.card(version).arrays_name}
             except WatchnextError:  # perhaps a later release's
-                kept |= {name for name in self.shelf.names() if name.startswith(version)}
-        for name in set(self.shelf.names()) - kept:
+                kept |= {name for name in names if name.startswith(version)}
+        for name in set(names) - kept:
             self.shelf.delete(name)

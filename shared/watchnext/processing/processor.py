@@ -57,7 +57,20 @@ class Processor:
         self._settings, self._shards = settings, shards
 
     def apply(self, starts: Offsets, ends: Offsets, placed: Sequence[Placed]) -> bool:
-        """Apply the records from `starts` up to `ends`. False, with no effect, if the store is elsewhere."""
+        """Apply the records from `starts` up to `ends`. False if the store is elsewhere."""
+        # An expiry is judged on the stored viewer, so what precedes it is stored first.
+        while cuts := {
+            partition: offset
+            for partition, offset, record in reversed(placed)
+            if record.expiries and offset > starts[partition]
+        }:
+            reach = ends | cuts
+            if not self._commit(starts, reach, [one for one in placed if one.offset < reach[one.partition]]):
+                return False
+            starts, placed = reach, [one for one in placed if one.offset >= reach[one.partition]]
+        return self._commit(starts, ends, placed)
+
+    def _commit(self, starts: Offsets, ends: Offsets, placed: Sequence[Placed]) -> bool:
         apply_catalog(self.store, placed)
         changes: dict[str, Changes] = {}
         write = Write(shards=self._shards)

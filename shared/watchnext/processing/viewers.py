@@ -39,15 +39,22 @@ def apply_changes(
     """Update the viewers in place. Events about a video that has no number yet are passed over."""
     actions, tallies, erased = [], [], {}
     for place, (viewer, change) in enumerate(zip(viewers, changes, strict=True)):
-        if change.erased_ms is not None:
+        expired = 0 <= viewer.extras.active_ms <= change.expired_ms
+        if expired or change.erased_ms is not None:
             erased[place] = viewer.entries
             tallies += [withdrawn_tallies(viewer.entries), _impression_tallies(viewer.impressions, -1)]
-            viewer.history, viewer.extras = b"", Extras(max(change.erased_ms, viewer.extras.erased_ms))
+            erased_ms = -1 if expired else viewer.extras.erased_ms
+            if change.erased_ms is not None:
+                erased_ms = max(erased_ms, change.erased_ms)
+            viewer.history, viewer.extras = b"", Extras(erased_ms, active_ms=erased_ms)
         extras, impressions = viewer.extras, []
         extras.profile |= change.profile
+        active_ms = max(extras.active_ms, change.profile_ms)
         for event in change.events:
             if event.time_ms <= extras.erased_ms:
                 continue
+            if event.time_ms > active_ms:
+                active_ms = event.time_ms
             if (video := numbers.get(event.video_id)) is None:  # type: ignore[arg-type]
                 if event.type == "search":
                     _note_search(extras, event)
@@ -56,6 +63,7 @@ def apply_changes(
                 actions.append((place, video, kind, event.from_browser, event.time_ms, *amounts))
             elif event.type == "impression":
                 impressions.append((video, crc32((event.playlist_id or "").encode()), event.time_ms))
+        extras.active_ms = active_ms
         if impressions:
             tallies.append(_impression_tallies(_note_impressions(viewer, impressions), 1))
 

@@ -15,6 +15,7 @@ def toy_site(settings: Settings, video_ids: Sequence[str] = ()) -> Mirror:
     ids = [*video_ids, *(f"toy {number}" for number in range(30))][:30]
     videos = [{"video_id": one, "title": "toy", "channel": "toy"} for one in ids]
     videos[-1] |= {"series": "toy", "episode": 1}  # type: ignore[dict-item]
+    videos[-2] |= {"published_at": "1970-01-01T00:00:00Z", "duration_seconds": 1e9}  # type: ignore[dict-item]
     events = [Event(str(user), one, 1, rating=1) for user in range(4) for one in ids[user : 4 + 4 * user]]
     events += [Event("0", ids[20], 1, "dislike"), Event("0", ids[21], 1, "impression")]
     events += [Event("0", ids[22], 1, watch_seconds=0)]

@@ -27,6 +27,13 @@ class Control:
     def count(self, name: Literal["train_requests", "dead_letters"], more: int = 0) -> int:
         return self._call("HINCRBY", name, more) if more else int(self._call("HGET", name) or 0)
 
+    def buried_to(self, partition: int) -> int:
+        return int(self._call("HGET", f"buried:{partition}") or 0)
+
+    def note_buried(self, partition: int, offset: int) -> None:
+        self._call("HSET", f"buried:{partition}", offset + 1)
+        self.count("dead_letters", 1)
+
     def report(self, duty: Duty, problem: str | None = None, **details: Any) -> None:
         self._call("HSET", duty, msgspec.json.encode(Report(now_ms(), problem, details)))
 

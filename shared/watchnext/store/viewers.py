@@ -22,6 +22,7 @@ class Extras(msgspec.Struct, array_like=True, omit_defaults=True):
     profile: dict[str, Any] = {}  # without the viewer's id, and with digests in `follows`
     searches: list[tuple[int, str]] = []  # oldest first
     impressions: bytes = b""
+    active_ms: int = -1  # the time of their newest event, profile or erasure
 
 
 _EXTRAS = msgspec.msgpack.Decoder(Extras)
@@ -42,6 +43,9 @@ class Viewer:
         return cls(value[split:], _EXTRAS.decode(value[HEADER_BYTES:split]))
 
     def pack(self) -> bytes:
+        """Empty if nothing is known of them, which deletes their key."""
+        if self.extras.active_ms < 0 and not self.history:
+            return b""
         extras = msgspec.msgpack.encode(self.extras)
         return b"".join((new_stamp(), len(extras).to_bytes(4, "little"), extras, self.history))
 
@@ -55,11 +59,13 @@ class Viewer:
 
 
 class Changes(msgspec.Struct, array_like=True, omit_defaults=True):
-    """What happened to one viewer, in order: an erasure, if any, and what came after it."""
+    """What happened to one viewer, in order: an expiry, an erasure, and what came after."""
 
     events: list[Event] = []
     profile: dict[str, Any] = {}
     erased_ms: int | None = None
+    profile_ms: int = -1
+    expired_ms: int = -1
 
     def extend(self, later: "Changes") -> None:
         if later.erased_ms is not None:
@@ -67,6 +73,8 @@ class Changes(msgspec.Struct, array_like=True, omit_defaults=True):
             self.erased_ms = max(later.erased_ms, self.erased_ms or 0)
         self.events += later.events
         self.profile |= later.profile
+        self.profile_ms = max(self.profile_ms, later.profile_ms)
+        self.expired_ms = max(self.expired_ms, later.expired_ms)
 
 
 def changes_by_viewer(records: Iterable[Record]) -> dict[str, Changes]:
@@ -79,13 +87,15 @@ def changes_by_viewer(records: Iterable[Record]) -> dict[str, Changes]:
         return by_id[user_id]
 
     for record in records:
+        for expiry in record.expiries:
+            by_digest.setdefault(expiry.viewer, Changes()).extend(Changes(expired_ms=expiry.time_ms))
         for event in record.events:
             (by_id.get(event.user_id) or of(event.user_id)).events.append(event)
         for profile in record.profiles:
             patch = {name: value for name, value in profile.items() if name != "user_id"}
             if patch.get("follows"):
                 patch["follows"] = list(map(digest, patch["follows"]))
-            of(profile["user_id"]).profile.update(patch)
+            of(profile["user_id"]).extend(Changes(profile=patch, profile_ms=record.time_ms))
         for erasure in record.erasures:
             by_digest.setdefault(erasure.viewer, Changes()).extend(Changes(erased_ms=erasure.time_ms))
     return by_digest
