@@ -102,7 +102,9 @@ class Lists:
             | pick.more
             for pick in picks
         ]
-        playlist_id = new_playlist_id(name, funnel.model and funnel.model.version, asked.method, experiment)
+        playlist_id = new_playlist_id(
+            name, funnel.model.version if funnel.model else None, asked.method, experiment
+        )
         return {"items": items, "playlist_id": playlist_id, "next": next_cursor}
 
     async def neighbors(self, request: Request) -> Response:

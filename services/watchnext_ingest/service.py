@@ -1,5 +1,6 @@
 """The routes that change things. Each replies only once its change is durable."""
 
+import asyncio
 from operator import attrgetter
 
 from fastapi import FastAPI, Request, Response
@@ -7,7 +8,7 @@ from prometheus_client import Counter
 
 from watchnext.catalog import VIDEOS, Video
 from watchnext.events import Event, SentEvent, parse_events
-from watchnext.fields import BadRows, Id, now_ms, parse_rows
+from watchnext.fields import BadRows, Id, TooLarge, now_ms, parse_rows
 from watchnext.log.opening import LogConnection
 from watchnext.log.records import Erasure
 from watchnext.profiles import PROFILES, Profile, digest
@@ -80,7 +81,7 @@ class Ingest:
         events = parse_events(await read_body(request), now_ms())
         if grant:
             if len(events) > MAX_BROWSER_EVENTS:
-                raise Refusal(413, f"A browser token may send up to {MAX_BROWSER_EVENTS} events at once.")
+                raise TooLarge(f"A browser token may send up to {MAX_BROWSER_EVENTS} events at once.")
             for event in events:
                 if event.user_id != grant.user_id:
                     raise Refusal(403, "This token may send only its own viewer's events.")
@@ -123,6 +124,8 @@ class Ingest:
 
     async def _erase(self, user_id: str, time_ms: int) -> None:
         await self._publisher.about_viewers("erasures", [user_id], [Erasure(digest(user_id), time_ms)])
+        while now_ms() == time_ms:  # or an event sent right after the reply would be erased too
+            await asyncio.sleep(0.001)
 
     async def merge_users(self, request: Request) -> Response:
         """On sign-in: move a logged-out viewer's history to their account, and erase the logged-out id."""

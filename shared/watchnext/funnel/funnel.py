@@ -7,9 +7,12 @@ import numpy as np
 from watchnext.funnel.blend import NO_VIDEOS
 from watchnext.funnel.catalog import Catalog
 from watchnext.funnel.cursors import read_cursor, write_cursor
-from watchnext.funnel.ordering import Pick, give_fresh_share, leftovers, next_episodes, unfinished_views
+from watchnext.funnel.fresh import give_fresh_share
+from watchnext.funnel.leftovers import leftovers
+from watchnext.funnel.ordering import Pick
 from watchnext.funnel.query import DAY_MS, Query, make_query
 from watchnext.funnel.request import ListName, ListRequest
+from watchnext.funnel.resuming import next_episodes, unfinished_views
 from watchnext.funnel.scoring import Scoring
 from watchnext.funnel.selection import Selections
 from watchnext.funnel.sources.trained import Binding
@@ -45,6 +48,11 @@ class Funnel:
         shown, stored_as, stored = read_cursor(request.cursor, self.mirror)
         query = self.make_query(name, request, viewer, now_ms, shown)
         picks = self.pick(name, query, request.count + 1)  # one more tells whether a next page exists
+        if request.explain:
+            for pick in picks:  # those that a rule placed, and no source scored
+                pick.more.setdefault(
+                    "explain", {"sources": {}, "rules": {pick.reason.replace(" ", "_"): 1.0}}
+                )
         if len(picks) <= request.count:
             return Page(picks, None)
         picks = picks[: request.count]
@@ -95,10 +103,15 @@ class Funnel:
             ranked = self.scoring.blend(query, name == "related", wanted)
             if name != "related":
                 give_fresh_share(query, ranked, wanted - 1, self._settings.rules)
+        for pick in picks if ranked else ():  # so that scores never rise along a list
+            pick.score = max(pick.score, ranked[0].score)
         picks += ranked
         if len(picks) < count:
             listed = {pick.video: pick for pick in picks}
-            for pick in leftovers(query, count, with_episodes=name == "playlist"):
+            query.allowed[list(listed)] = False
+            floor = min(picks[-1].score, 0.0) if picks else 0.0
+            for pick in leftovers(query, count, name == "playlist", None if method else self._settings.rules):
+                pick.score = floor
                 listed.setdefault(pick.video, pick)
                 if len(listed) == count:
                     break

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from watchnext.funnel.catalog import WITHDRAWN, Catalog
+from watchnext.funnel.catalog import Catalog
 from watchnext.funnel.request import ListName, ListRequest
 from watchnext.funnel.selection import Selection
 from watchnext.live.episodes import open_next_episodes
@@ -45,8 +45,8 @@ class Query:
     for_models: tuple[Taste, Allowed] | None = None
 
     def title(self, video: int) -> str:
-        """For a reason. A video that has been taken down is not named."""
-        if self.catalog.status[video] == WITHDRAWN:
+        """For a reason. A video that this viewer may not see is not named."""
+        if not self.selection.visible[video]:
             return "another video"
         return self.catalog.videos.get(video, {}).get("title") or self.mirror.video_ids[video]
 

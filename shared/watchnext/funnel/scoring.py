@@ -1,13 +1,11 @@
 """The middle of the funnel: which sources a list draws on, and how their candidates are ranked."""
 
-from math import log
-
 import numpy as np
 
 from watchnext.funnel.blend import FIXED_BLEND, RELATED_BLEND, Candidates, fixed_scores, gather, relative
 from watchnext.funnel.ordering import Pick, pick_varied
 from watchnext.funnel.query import Query
-from watchnext.funnel.rules import demotions
+from watchnext.funnel.rules import coincidences, demotions, variety
 from watchnext.funnel.sources.charts import Charts
 from watchnext.funnel.sources.co_views import CoViews
 from watchnext.funnel.sources.content import Content, Words, steering
@@ -33,6 +31,7 @@ ALONE = {
 }
 FALLBACK = ("charts", "trending")
 FOLLOWS_BOOST = 3.0  # log-odds, until a ranker has learned what a followed viewer's like is worth
+STEERS = ("words", "follows", "content")
 CLEAR_REASON = 0.25  # the share of a source's best score at which it explains an item
 
 
@@ -66,11 +65,12 @@ class Scoring:
             scores = self.ranker.network(table=np.ascontiguousarray(candidates.table[:, :width]))
         else:
             scores = fixed_scores(candidates, RELATED_BLEND if related else FIXED_BLEND)
-        changes = self._steer(query, candidates) | demotions(query, videos, self._rules)
+        changes = coincidences(query, videos, scores) | demotions(query, videos, self._rules)
+        changes |= self._steer(query, candidates, scores)
         for change in changes.values():
             scores = scores + change
-        variety = log(max(self._rules.same_channel_factor, 1e-9))
-        places, finals = pick_varied(scores, query.catalog.channel[videos], variety, count)
+        channels = query.catalog.channel[videos]
+        places, finals = pick_varied(scores, channels, variety(query, self._rules), count)
         chances = np.exp(finals - finals[0]) / np.exp(scores - finals[0]).sum()
         reasons = self._reasons(query, candidates, places)
         picks = list(map(Pick, videos[places].tolist(), chances.tolist(), reasons))
@@ -82,15 +82,14 @@ class Scoring:
                 )
         return picks
 
-    def _steer(self, query: Query, candidates: Candidates) -> dict[str, np.ndarray]:
+    def _steer(self, query: Query, candidates: Candidates, scores: np.ndarray) -> dict[str, np.ndarray]:
         """What the viewer asked for weighs in directly, since a log may hold too little of it to learn from."""
         changes = {}
         for source, opinion in zip(candidates.sources, candidates.opinions, strict=True):
-            if opinion and source.name in self._steering:
-                strength = steering(query)[1] if source.name == "words" else FOLLOWS_BOOST
-                changes[source.name] = strength * np.sqrt(
-                    relative(candidates.column(source, source.columns[0]))
-                )
+            if opinion and source.name in STEERS and (strength := _strength(query, source.name)):
+                match = np.sqrt(relative(candidates.column(source, source.columns[0])))
+                # It also closes part of the gap to the top, which is wide for a video that nobody has seen.
+                changes[source.name] = match * (strength + min(strength / 4, 0.75) * (scores.max() - scores))
         return changes
 
     def _reasons(self, query: Query, candidates: Candidates, places: np.ndarray) -> list[str]:
@@ -132,6 +131,14 @@ class Scoring:
 
 
 SPEAKS = {"co_views": "jaccard_0.8", "trails": "ahead"}  # a source's telling column, where not its first
+
+
+def _strength(query: Query, source: str) -> float:
+    """In log-odds, for the source's best match."""
+    if source == "content":  # all there is to go on, for a newcomer who plays a new video
+        is_cold = len(query.seeds) <= 3 and query.mirror.viewers[query.seeds[-1]] <= 1
+        return 4 / len(query.seeds) if is_cold else 0.0
+    return steering(query)[1] if source == "words" else FOLLOWS_BOOST
 
 
 def _explain(candidates: Candidates, place: int, changes: dict[str, float]) -> dict[str, dict[str, float]]:

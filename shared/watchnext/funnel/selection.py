@@ -29,8 +29,10 @@ class Filters(NamedTuple):
 class Selection:
     def __init__(self, catalog: Catalog, filters: Filters, rules: RuleSettings, now_ms: int) -> None:
         self.catalog, self.version, self.made_ms = catalog, catalog.version, now_ms
-        eligible = catalog.recommendable() & (catalog.min_age <= filters.age)
-        eligible &= catalog.for_everyone | self._labelled("audiences", filters.audiences)
+        self.visible = catalog.recommendable() & (catalog.min_age <= filters.age)  # whatever the filters
+        self.visible &= catalog.for_everyone | self._labelled("audiences", filters.audiences)
+        self.visible &= (catalog.published_ms <= now_ms) & (now_ms < catalog.until_ms)
+        eligible = self.visible.copy()
         for name in ("categories", "channel", "language"):
             if labels := getattr(filters, name):
                 eligible &= self._labelled(name, labels)
@@ -39,13 +41,15 @@ class Selection:
         stale_ms = catalog.published_ms + rules.fresh_seconds * 1000
         dates = (catalog.published_ms, catalog.until_ms, stale_ms)
         self.expires_ms = min(date[date > now_ms].min(initial=np.inf) for date in dates)
-        eligible &= (catalog.published_ms <= now_ms) & (now_ms < catalog.until_ms)
 
         self.eligible = eligible
         self.open = close_middles(eligible, catalog.first_episode, catalog.next_episode)
         self.videos = np.flatnonzero(eligible).astype(np.int32)
         self.narrow = self.videos if len(self.videos) <= NARROW else None
-        self.fresh = np.flatnonzero(eligible & (now_ms < stale_ms)).astype(np.int32)
+        self.is_fresh = eligible & (now_ms < stale_ms)
+        self.fresh = np.flatnonzero(self.is_fresh).astype(np.int32)
+        self.has_long = bool((catalog.duration[self.videos] >= rules.long_video_seconds).any())
+        self._by_viewers, self._sorted_at = self.videos, -1
         self._leaders = self.videos
         self._ranked_at: tuple[object, int, int] = (None, 0, 0)
 
@@ -54,6 +58,15 @@ class Selection:
         for label in labels:
             mask[list(self.catalog.labelled.get((name, label), ()))] = True
         return mask
+
+    def by_viewers(self) -> np.ndarray:
+        """The most viewed first, and of equals the newest. A large selection's order may lag a little."""
+        mirror = self.catalog.mirror
+        if self._sorted_at < 0 or mirror.position - self._sorted_at > len(self.videos) // 500:
+            newest_first = self.videos[::-1]
+            self._by_viewers = newest_first[np.argsort(-mirror.viewers[newest_first], kind="stable")]
+            self._sorted_at = mirror.position
+        return self._by_viewers
 
     def contenders(self) -> np.ndarray:
         """Videos that may head a chart: those that did lately, and those viewed since. Some come twice."""

@@ -15,5 +15,6 @@ def warm_up(settings: Settings, model: Model | None = None) -> None:
     funnel.use(model)
     for method in (None, *METHOD_NAMES):
         funnel.page("playlist", ListRequest(user_id="0", query="toy", method=method), 0)
+    funnel.page("home", ListRequest(user_id="0", count=100), 0)
     for name in ("related", "continue"):
         funnel.page(name, ListRequest(user_id="0", video_id=funnel.mirror.video_ids[0]), 0)  # type: ignore[arg-type]

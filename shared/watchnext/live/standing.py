@@ -96,19 +96,3 @@ def standings(
         out[at + 5] = _shrunk(own[FRACTION_SUM], own[FRACTIONS], site[FRACTION_SUM], site[FRACTIONS])
         out[at + 6] = min((starts + 1) / (own[IMPRESSIONS] + PRIOR_VOTES), 10.0) if site[IMPRESSIONS] else 0.0
     return table
-
-
-@kernel
-def letdowns(videos: np.ndarray, tallies: np.ndarray, site: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From 0 to 1, how much more than is usual each video is left at once, and is shown in vain."""
-    left, ignored = np.zeros(len(videos)), np.zeros(len(videos))
-    site_starts = site[VIEWERS] + site[BOUNCES]
-    # Capped, so that on a small site one bad video does not become the standard.
-    usual_bounces = min(site[BOUNCES] / max(site_starts, 1.0), 0.5)
-    usual_takes = min(site_starts / max(site[IMPRESSIONS], 1.0), 0.2)
-    for row, video in enumerate(videos):
-        starts = tallies[video, VIEWERS] + tallies[video, BOUNCES]
-        bounce_rate = _shrunk(tallies[video, BOUNCES], starts, usual_bounces, 1.0)
-        left[row] = max(bounce_rate - usual_bounces, 0.0) / (1 - usual_bounces)
-        ignored[row] = max(1 - (starts + 3) / (tallies[video, IMPRESSIONS] * usual_takes + 3), 0.0)
-    return left, ignored

@@ -18,8 +18,7 @@ from watchnext.running import Job
 from watchnext.settings import Settings
 from watchnext.web.bodies import reply
 from watchnext.web.errors import explain_errors
-
-KEY_NEEDED: dict[str, Any] = {"security": [{"key": []}]}
+from watchnext.web.specification import complete_specification
 
 
 class Service(Protocol):
@@ -52,13 +51,7 @@ def make_app(settings: Settings, services: Sequence[Service]) -> FastAPI:
     async def metrics() -> Response:
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
-    specification = app.openapi()
-    specification.setdefault("components", {})["securitySchemes"] = {
-        "key": {"type": "http", "scheme": "bearer"}
-    }
-    for path, operations in specification["paths"].items():
-        for operation in operations.values():
-            operation |= KEY_NEEDED if path.startswith("/v1/") else {}
+    complete_specification(app.openapi())
     if settings.cors_origins:
         allowed = {"allow_methods": ["GET", "POST"], "allow_headers": ["Authorization"], "max_age": 7200}
         app.add_middleware(CORSMiddleware, allow_origins=settings.cors_origins, **allowed)  # type: ignore[arg-type]

@@ -7,11 +7,10 @@ from urllib.parse import parse_qs
 
 import msgspec
 from pydantic import BaseModel, TypeAdapter, ValidationError
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from watchnext.fields import BadRows
+from watchnext.fields import BadRows, TooLarge
 
 MAX_BODY_BYTES = 8 * 2**20
 
@@ -37,7 +36,7 @@ async def read_body(request: Request) -> bytes:
                 break
         else:
             return b"".join(chunks)
-    raise HTTPException(413, f"A body may have up to {MAX_BODY_BYTES} bytes. Send smaller batches.")
+    raise TooLarge(f"A body may have up to {MAX_BODY_BYTES} bytes. Send smaller batches.")
 
 
 @cache
@@ -61,6 +60,9 @@ def read_query(request: Request, model: type[Model]) -> Model:
 
 
 async def read_json(request: Request, model: type[Model]) -> Model:
+    """A request without a body may use the query in its place."""
+    if request.scope["query_string"] and request.headers.get("content-length") == "0":
+        return read_query(request, model)
     try:
         return model.model_validate_json(await read_body(request) or b"{}")
     except ValidationError as error:
@@ -69,17 +71,19 @@ async def read_json(request: Request, model: type[Model]) -> Model:
 
 def documented_query(model: type[BaseModel]) -> dict[str, Any]:
     """OpenAPI for a route that calls `read_query`."""
-    schema = model.model_json_schema()
-    return {
-        "parameters": [
-            {"name": name, "in": "query", "required": name in schema.get("required", ()), "schema": field}
-            for name, field in schema["properties"].items()
-        ]
-    }
+    schema, parameters = model.model_json_schema(), []
+    for name, field in schema["properties"].items():
+        # A query has no null, and repeats a parameter in place of JSON's other spellings.
+        plain = {key: value for key, value in field.items() if key != "anyOf" and value is not None}
+        plain |= field.get("anyOf", [{}])[0]
+        required = name in schema.get("required", ())
+        parameters.append({"name": name, "in": "query", "required": required, "schema": plain})
+    return {"parameters": parameters}
 
 
 def documented_body(kind: Any, batch: bool = False) -> dict[str, Any]:
     """OpenAPI for a route that reads its own body: one object or, with `batch`, also an array."""
     schema = TypeAdapter(kind).json_schema()
     schema = {"anyOf": [schema, {"type": "array", "items": schema}]} if batch else schema
-    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+    required = batch or "required" in schema
+    return {"requestBody": {"required": required, "content": {"application/json": {"schema": schema}}}}
