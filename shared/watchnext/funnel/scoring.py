@@ -56,7 +56,10 @@ class Scoring:
         self._related = [self.sources[name] for name in (*RELATED_BLEND, "words")]
 
     def blend(self, query: Query, related: bool, count: int) -> list[Pick]:
-        candidates = gather(query, self._related if related else self._personal)
+        sources = self._related if related else self._personal
+        if _is_cold(query) and self.sources["content"] not in sources:  # the ranker has done without it
+            sources = [*sources, self.sources["content"]]
+        candidates = gather(query, sources)
         videos = candidates.videos
         if not len(videos):
             return []
@@ -133,11 +136,15 @@ class Scoring:
 SPEAKS = {"co_views": "jaccard_0.8", "trails": "ahead"}  # a source's telling column, where not its first
 
 
+def _is_cold(query: Query) -> bool:
+    """A newcomer plays a new video, so its metadata is all there is to go on."""
+    return 0 < len(query.seeds) <= 3 and query.mirror.viewers[query.seeds[-1]] <= 1
+
+
 def _strength(query: Query, source: str) -> float:
     """In log-odds, for the source's best match."""
-    if source == "content":  # all there is to go on, for a newcomer who plays a new video
-        is_cold = len(query.seeds) <= 3 and query.mirror.viewers[query.seeds[-1]] <= 1
-        return 4 / len(query.seeds) if is_cold else 0.0
+    if source == "content":
+        return 4 / len(query.seeds) if _is_cold(query) else 0.0
     return steering(query)[1] if source == "words" else FOLLOWS_BOOST
 
 
