@@ -15,6 +15,8 @@ def warm_up(settings: Settings, model: Model | None = None) -> None:
     funnel.use(model)
     for method in (None, *METHOD_NAMES):
         funnel.page("playlist", ListRequest(user_id="0", query="toy", method=method), 0)
+    # As on a large site, which searches its indexes.
+    funnel.make_query("home", ListRequest(), funnel.read_viewer(None), 0).selection.narrow = None
     funnel.page("home", ListRequest(user_id="0", count=100), 0)
     for name in ("related", "continue"):
         funnel.page(name, ListRequest(user_id="0", video_id=funnel.mirror.video_ids[0]), 0)  # type: ignore[arg-type]
