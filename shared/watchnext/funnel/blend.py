@@ -1,16 +1,16 @@
 """Gathering every source's candidates and scores, and blending them into one chance for each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
-from watchnext.funnel.query import Query
+from watchnext.funnel.query import NO_VIDEOS, Query
 from watchnext.funnel.sources.source import Source
 from watchnext.live.evidence import distinct
+from watchnext.live.jit import kernel
 from watchnext.models.method import Opinion
-
-NO_VIDEOS = np.empty(0, np.int32)
 
 # Before any training: source -> column -> the weight of its share of the request's highest value.
 FIXED_BLEND = {
@@ -25,43 +25,74 @@ FIXED_BLEND = {
 RELATED_BLEND = {"co_views": {"jaccard_0.0": 1.0, "after_lift": 0.2}, "content": {"likeness": 0.4}}
 
 
-@dataclass(slots=True)
-class Candidates:
+# The column that speaks for a source in reasons and explanations, where that is not its first.
+TELLING = {"co_views": "jaccard_0.8", "trails": "ahead"}
+CLEAR = 0.25  # the share of a source's best score at which it explains an item
+
+
+class Candidates(NamedTuple):
     videos: np.ndarray
-    sources: Sequence[Source]
-    opinions: list[Opinion | None]
+    opinions: list[Opinion | None]  # by source
     table: np.ndarray  # a row for each video: the sources' columns side by side
-    starts: dict[str, int]  # each source's first column
-
-    def column(self, source: Source, column: str) -> np.ndarray:
-        return self.table[:, self.starts[source.name] + source.columns.index(column)]
 
 
-def gather(query: Query, sources: Sequence[Source]) -> Candidates:
-    opinions = [source.consider(query, source.quotas) for source in sources]
-    videos = distinct(np.concatenate([NO_VIDEOS, *(one.proposals for one in opinions if one)]), query.slots)
-    starts, width = {}, 0
-    for source in sources:
-        starts[source.name], width = width, width + len(source.columns)
-    table = np.zeros((len(videos), width), np.float32)
-    for source, opinion in zip(sources, opinions, strict=True):
-        if opinion and len(videos):
-            start = starts[source.name]
-            table[:, start : start + len(source.columns)] = opinion.score(videos).reshape(len(videos), -1)
-    return Candidates(videos, sources, opinions, table, starts)
+@kernel
+def shares(table: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """These columns, each from 0 to 1. A 0 stays 0 unless some are negative."""
+    out = np.empty((len(table), len(columns)), np.float32)
+    for at, column in enumerate(columns):
+        low, high = 0.0, -np.inf
+        for row in range(len(table)):
+            low, high = min(low, table[row, column]), max(high, table[row, column])
+        for row in range(len(table)):
+            out[row, at] = (table[row, column] - low) / max(high - low, 1e-30)
+    return out
 
 
-def relative(scores: np.ndarray) -> np.ndarray:
-    """From 0 to 1 down each column, with 0 kept as 0 unless some are negative."""
-    low = np.minimum(scores.min(0), 0)
-    return (scores - low) / np.maximum(scores.max(0) - low, 1e-30)
+class Lineup:
+    """Some sources, and where each one's columns lie in the table."""
 
+    def __init__(self, sources: Sequence[Source], blend: dict[str, dict[str, float]] = FIXED_BLEND) -> None:
+        self.sources = sources
+        ends = list(accumulate(len(source.columns) for source in sources))
+        self.spans = {
+            one.name: slice(end - len(one.columns), end) for one, end in zip(sources, ends, strict=True)
+        }
+        self._width = ends[-1]
+        weighed = {
+            self._place(source, column): weight
+            for source in sources
+            for column, weight in blend.get(source.name, {}).items()
+        }
+        self._weighed, self._weights = np.array(list(weighed)), np.array(list(weighed.values()), np.float32)
+        self.telling = {one.name: self._place(one, TELLING.get(one.name, one.columns[0])) for one in sources}
+        self._speakers = sorted((one for one in sources if one.quotas.any()), key=lambda one: -one.voice)
+        self._speakers_columns = np.array([self.telling[one.name] for one in self._speakers])
+        self._voices = np.array([one.voice for one in self._speakers], np.float32)
 
-def fixed_scores(candidates: Candidates, blend: dict[str, dict[str, float]]) -> np.ndarray:
-    """Log-odds, as the ranker gives."""
-    columns, weights = [], []
-    for source in candidates.sources:
-        for column, weight in blend.get(source.name, {}).items():
-            columns.append(candidates.starts[source.name] + source.columns.index(column))
-            weights.append(weight)
-    return 2 * np.log(relative(candidates.table[:, columns]) @ np.array(weights) + 0.01)
+    def _place(self, source: Source, column: str) -> int:
+        return self.spans[source.name].start + source.columns.index(column)
+
+    def gather(self, query: Query) -> Candidates:
+        opinions = [source.consider(query, source.quotas) for source in self.sources]
+        videos = distinct(
+            np.concatenate([NO_VIDEOS, *[one.proposals for one in opinions if one]]), query.slots
+        )
+        table = np.zeros((len(videos), self._width), np.float32)
+        for span, opinion in zip(self.spans.values(), opinions, strict=True):
+            if opinion and len(videos):
+                table[:, span] = opinion.score(videos).reshape(len(videos), -1)
+        return Candidates(videos, opinions, table)
+
+    def fixed_scores(self, table: np.ndarray) -> np.ndarray:
+        """Log-odds, as the ranker gives."""
+        return 2 * np.log(shares(table, self._weighed) @ self._weights + 0.01)
+
+    def reasons(self, query: Query, candidates: Candidates, places: np.ndarray) -> list[str]:
+        """Of the sources that speak clearly for an item, the one with the most voice gives its reason."""
+        loudness = np.minimum(shares(candidates.table, self._speakers_columns)[places], CLEAR) * self._voices
+        speakers = map(self._speakers.__getitem__, loudness.argmax(1).tolist())
+        return [
+            one.reason(query, video)
+            for one, video in zip(speakers, candidates.videos[places].tolist(), strict=True)
+        ]

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from watchnext.funnel.blend import NO_VIDEOS
+from watchnext.funnel.alone import alone
 from watchnext.funnel.catalog import Catalog
 from watchnext.funnel.cursors import read_cursor, write_cursor
 from watchnext.funnel.fresh import give_fresh_share
 from watchnext.funnel.leftovers import leftovers
 from watchnext.funnel.ordering import Pick
-from watchnext.funnel.query import DAY_MS, Query, make_query
+from watchnext.funnel.query import DAY_MS, NO_VIDEOS, Query, make_query
 from watchnext.funnel.request import ListName, ListRequest
 from watchnext.funnel.resuming import next_episodes, unfinished_views
 from watchnext.funnel.scoring import Scoring
@@ -98,7 +98,7 @@ class Funnel:
             query.allowed[pick.video] = False
         wanted = count - len(picks)
         if method := query.request.method or (name == "trending" and "trending"):
-            ranked = self.scoring.alone(query, method, wanted)
+            ranked = alone(query, self.scoring.sources, method, wanted)
         else:
             ranked = self.scoring.blend(query, name == "related", wanted)
             if name != "related":

@@ -1,6 +1,6 @@
 """A request together with what is known of its viewer: all that sources and rules look at."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from watchnext.store.viewers import Viewer
 
 MAX_SEEDS = 1000
 DAY_MS = 86_400_000
+NO_VIDEOS = np.empty(0, np.int32)
 
 
 @dataclass(slots=True)
@@ -41,7 +42,7 @@ class Query:
     allowed: np.ndarray  # by video: what sources may propose
 
     slots: np.ndarray  # scratch space by video, for kernels
-    because: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)  # source -> videos, seeds
+    because: tuple[np.ndarray, np.ndarray] = (NO_VIDEOS, NO_VIDEOS)  # co-viewed videos, and each one's seed
     for_models: tuple[Taste, Allowed] | None = None
 
     def title(self, video: int) -> str:

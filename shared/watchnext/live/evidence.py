@@ -6,7 +6,7 @@
 import numpy as np
 
 from watchnext.live.jit import kernel
-from watchnext.live.recent import EARLIER, LATER, LENGTH, NONE, SAME_VIDEO, TRAIL, VIDEO
+from watchnext.live.recent import EARLIER, LATER, LENGTH, NONE, SAME_VIDEO, STEP, TRAIL, VIDEO
 from watchnext.live.rows import SHRINK
 from watchnext.live.top import offer
 
@@ -21,7 +21,19 @@ CO_VIEW_COLUMNS = (
 LIST_WIDTH = len(CO_VIEW_COLUMNS)
 
 TRAIL_SEEDS, TRAIL_VIEWERS, TRAILS_KEPT, TRAIL_STEPS = 20, 40, 100, 24
-TRAIL_COLUMNS = ("next", "ahead", "behind", "around", "lately", "in_step", "trails")
+TRAIL_COLUMNS = (
+    "next",
+    "ahead",
+    "behind",
+    "around",
+    "lately",
+    "in_step",
+    "trails",
+    "close",
+    "closest",
+    "today",
+    "after_last",
+)
 TRAIL_WIDTH = len(TRAIL_COLUMNS)
 
 
@@ -78,6 +90,7 @@ def walk_trails(
     links: np.ndarray,
     by_video: np.ndarray,
     viewers: np.ndarray,
+    count_views: int,
     own_viewer: int,
     seeds: np.ndarray,
     weights: np.ndarray,
@@ -87,7 +100,7 @@ def walk_trails(
     most = TRAIL_SEEDS * TRAIL_VIEWERS
     found = np.full(4096, NONE, np.int32)  # open-addressed: trail -> its index
     anchors, anchor_ages, overlaps = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most)
-    freshness, count = np.empty(most), 0
+    freshness, closeness, count = np.empty(most), np.empty(most), 0
     for age in range(min(len(seeds), TRAIL_SEEDS)):
         place, say = by_video[seeds[age]], weights[age] * 0.8**age
         for rank in range(TRAIL_VIEWERS):
@@ -101,13 +114,17 @@ def walk_trails(
                 if found[slot] == NONE:
                     found[slot], anchors[count], anchor_ages[count] = count, place, age
                     overlaps[count], freshness[count] = 0.0, 1 / (1 + rank)
+                    closeness[count] = 0.0
                     count += 1
-                overlaps[found[slot]] += say
+                index = found[slot]
+                overlaps[index] += say
+                apart = abs(links[place, STEP] - links[anchors[index], STEP])
+                closeness[index] += weights[age] * 0.9**age / (1 + (apart / (6 + age)) ** 2)
             place = links[place, SAME_VIDEO]
 
     likeness, kept = np.zeros(TRAILS_KEPT), np.full(TRAILS_KEPT, NONE, np.int32)
     for index in range(count):
-        alike = overlaps[index] ** 2 / np.sqrt(links[links[anchors[index], TRAIL], LENGTH])
+        alike = (overlaps[index] + closeness[index]) ** 2 / links[links[anchors[index], TRAIL], LENGTH] ** 0.3
         if alike > likeness[0]:
             offer(likeness, kept, alike, np.int32(index))
 
@@ -117,7 +134,9 @@ def walk_trails(
         if index == NONE:
             continue
         age, anchor = anchor_ages[index], anchors[index]
-        alike *= 0.8**age
+        alike = overlaps[index] ** 2 / np.sqrt(links[links[anchor, TRAIL], LENGTH]) * 0.8**age
+        close = closeness[index] ** 2
+        today = closeness[index] / (1 + (count_views - anchor) / 1000)
         # How many of the viewer's latest videos this trail took in the same order.
         in_step, place = 0, links[anchor, EARLIER]
         while place != NONE and in_step < min(3, len(seeds) - age - 1):
@@ -143,6 +162,10 @@ def walk_trails(
                 table[row, 3] += alike * gentle
                 table[row, 4] += alike * freshness[index] / (3 + step)
                 table[row, 6] += 1
+                table[row, 7] += close * gentle
+                table[row, 8] += close * close / (2 + step) * (1.0 if way == LATER else 0.5)
+                table[row, 9] += today / (4 + step)
+                table[row, 10] += freshness[index] * steep * (age == 0 and way == LATER)
                 place, steep, gentle = links[place, way], steep * 0.4, gentle * 0.95
     return videos[:rows], table[:rows]
 

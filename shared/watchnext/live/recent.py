@@ -8,7 +8,7 @@ from watchnext.live.jit import kernel
 KEPT_VIEWS = 500_000  # at least this many, and at most twice as many
 
 # Columns of `links`. A trail is known by the place of its first view, which also holds its length.
-VIDEO, TRAIL, EARLIER, LATER, SAME_VIDEO, LENGTH = range(6)
+VIDEO, TRAIL, EARLIER, LATER, SAME_VIDEO, LENGTH, STEP = range(7)
 NONE = -1
 
 
@@ -31,6 +31,7 @@ def _link(
         if earlier != NONE:
             links[place, TRAIL], links[place, EARLIER] = links[earlier, TRAIL], earlier
             links[earlier, LATER] = place
+        links[place, STEP] = links[links[place, TRAIL], LENGTH]
         links[links[place, TRAIL], LENGTH] += 1
         links[place, SAME_VIDEO] = by_video[video]
         by_viewer[slot] = by_video[video] = place
@@ -46,7 +47,7 @@ class RecentViews:
         self._room = np.empty(room, VIEW)
         self._room[: len(views)] = views
         self.views = self._room[: len(views)]
-        self.links = np.empty((room, 6), np.int32)
+        self.links = np.empty((room, 7), np.int32)
         self._by_viewer = np.full(1 << (2 * room).bit_length(), NONE, np.int32)
         self.by_video = np.full(video_count, NONE, np.int32)
         _link(self.views, 0, self.links, self._by_viewer, self.by_video)

@@ -12,6 +12,7 @@ from watchnext.models.method import Opinion
 
 class Charts:
     name = "charts"
+    voice = 0.4
     columns = STANDING_COLUMNS
     quotas = quotas_for(columns, {"trending": 60, "lasting": 40, "popular": 10})
 

@@ -27,6 +27,7 @@ def read_lists(
 
 class CoViews:
     name = "co_views"
+    voice = 0.8
     columns = CO_VIEW_COLUMNS
     quotas = quotas_for(
         columns, {"jaccard_0.5": 30, "jaccard_0.95": 40, "after_0.5": 30, "after_0.95": 40, "after_lift": 30}
@@ -36,9 +37,9 @@ class CoViews:
         if not len(query.seeds):
             return None
         videos, table, because = read_lists(query, query.seeds[-SEEDS:], query.weights[-SEEDS:])
-        query.because[self.name] = videos, because
+        query.because = videos, because
         return opinion_from(videos, table, query, quotas)
 
     def reason(self, query: Query, video: int) -> str:
-        videos, seeds = query.because[self.name]
+        videos, seeds = query.because
         return f"because you watched {query.title(seeds[(videos == video).argmax()])}"

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from watchnext.funnel.query import Query
+from watchnext.funnel.query import NO_VIDEOS, Query
 from watchnext.models.method import Opinion
 from watchnext.words import words
 
 SEEDS = 10
 SEED_SAYS = (0.7 ** np.arange(SEEDS)[::-1]).astype(np.float32)
+NEWCOMER_VIEWS = 3
 SEARCH_LASTS_MS = 3_600_000
-NO_VIDEOS, NO_WEIGHTS = np.empty(0, np.int32), np.empty(0, np.float32)
+NO_WEIGHTS = np.empty(0, np.float32)
 
 
 def steering(query: Query) -> tuple[list[str], float, str]:
@@ -24,8 +25,12 @@ def steering(query: Query) -> tuple[list[str], float, str]:
         if (strength := 6 * 0.6**views_since / (1 + idle_ms / SEARCH_LASTS_MS) ** 0.3) > 0.5:
             latest = (text for time_ms, text in extras.searches if time_ms >= searched_ms - SEARCH_LASTS_MS)
             return words(" ".join(latest)), strength, "matches your recent search"
-    interests = extras.profile.get("interests") or ()
-    return words(" ".join(interests)), 6 / (1 + len(query.seeds)), "matches your interests"
+    interests = extras.profile.get("interests")
+    return (
+        words(" ".join(interests)) if interests else [],
+        6 / (1 + len(query.seeds)),
+        "matches your interests",
+    )
 
 
 def resembling(
@@ -38,6 +43,7 @@ def resembling(
 
 class Content:
     name = "content"
+    voice = 0.5
     columns = ("likeness",)
     quotas = np.array([20])
 
@@ -50,8 +56,19 @@ class Content:
         return f"similar to {query.title(query.seeds[-1])}"
 
 
+class NewVideo(Content):
+    """Metadata is all there is to go on for a newcomer who plays a new video, whatever the blend learned."""
+
+    name = "new_video"
+
+    def consider(self, query: Query, quotas: np.ndarray) -> Opinion | None:
+        is_cold = 0 < len(query.seeds) <= NEWCOMER_VIEWS and query.mirror.viewers[query.seeds[-1]] <= 1
+        return super().consider(query, quotas) if is_cold else None
+
+
 class Words:
     name = "words"
+    voice = 1.0
     columns = ("match",)
     quotas = np.array([100])
 

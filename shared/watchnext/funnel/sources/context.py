@@ -67,6 +67,7 @@ def _describe(
 
 class Context:
     name = "context"
+    voice = 0.0
     columns = COLUMNS
     quotas = np.zeros(WIDTH, np.int64)
 

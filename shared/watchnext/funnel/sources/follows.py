@@ -15,6 +15,7 @@ LIKES_READ = 50
 
 class Follows:
     name = "follows"
+    voice = 0.9
     columns = ("likes",)
     quotas = np.array([20])
 

@@ -13,6 +13,7 @@ class Source(Protocol):
     name: str
     columns: tuple[str, ...]  # of the scores that it gives
     quotas: np.ndarray  # for each column, how many of its best videos join the blend's candidates
+    voice: float  # from 0 to 1: how much its reason tells a viewer
 
     def consider(self, query: Query, quotas: np.ndarray) -> Opinion | None:
         """Allowed proposals in any order, and a scorer that gives a row of columns for each video."""

@@ -11,8 +11,9 @@ from watchnext.store.mirror import viewer_number
 
 class Trails:
     name = "trails"
+    voice = 0.6
     columns = TRAIL_COLUMNS
-    quotas = quotas_for(columns, {"next": 20, "ahead": 40, "around": 50, "lately": 30})
+    quotas = quotas_for(columns, {"next": 20, "ahead": 40, "close": 50, "lately": 30})
 
     def consider(self, query: Query, quotas: np.ndarray) -> Opinion | None:
         if not len(query.seeds):
@@ -21,7 +22,7 @@ class Trails:
         own = viewer_number(query.digest) if query.digest else -1
         seeds, weights = query.seeds[newest_first].copy(), query.weights[newest_first].copy()
         videos, table = walk_trails(
-            recent.links, recent.by_video, recent.viewers, own, seeds, weights, query.slots
+            recent.links, recent.by_video, recent.viewers, len(recent.views), own, seeds, weights, query.slots
         )
         return opinion_from(videos, table, query, quotas)
 
