@@ -1,5 +1,6 @@
 """Learning a site's blend: which sources earn their cost there, and the ranker over those."""
 
+import copy
 from collections.abc import Sequence
 
 import msgspec
@@ -10,52 +11,79 @@ from watchnext.funnel.sources.source import Source
 from watchnext.models.method import Arrays
 from watchnext.training.cases import Case
 from watchnext.training.export import to_onnx
-from watchnext.training.ranker import Fitting
+from watchnext.training.ranker import Lessons, RankerNetwork
 
-EPOCHS, FINAL_EPOCHS, RATE = 6, 2, 0.01
-JUDGED_SHARE = 0.25  # of the cases, the newest, on which sources are judged
-ALWAYS = ("co_views", "charts", "context")
-# The share of quality that a source has to add. Those that take longer to serve have to add more.
-PRICES = {"user_knn": 0.01, "concatnet": 0.005, "item_knn": 0.005, "mf": 0.005, "clusters": 0.005}
-USUAL_PRICE = 0.002
+CASES_A_STEP = 128
+EPOCHS, FINAL_EPOCHS, FEWEST_STEPS, TRIAL_STEPS = 4, 2, 60, 40
+RATE, FINAL_RATE, TRIAL_RATE = 0.01, 0.005, 0.003
+JUDGED_SHARE = 0.3  # of the cases, the newest, on which sources are judged
+# The share of quality that a source has to add: about 1% for each 100 µs that it adds to a playlist.
+# The dearest are tried first. Those not named here always stay.
+PRICES = {
+    "user_knn": 0.008,
+    "mf": 0.008,
+    "concatnet": 0.006,
+    "item_knn": 0.005,
+    "clusters": 0.005,
+    "wals": 0.005,
+    "content": 0.005,
+    "trails": 0.004,
+    "candidate_net": 0.004,
+    "group_top_rated": 0.003,
+    "group_popular": 0.002,
+    "follows": 0.002,
+}
+
+
+def _batches(cases: torch.Tensor, epochs: int, fewest: int) -> list[torch.Tensor]:
+    batches: list[torch.Tensor] = []
+    while epochs > 0 or len(batches) < fewest:
+        batches += cases[torch.randperm(len(cases))].tensor_split(-(-len(cases) // CASES_A_STEP))
+        epochs -= 1
+    return batches
 
 
 class Blending:
     def __init__(self, cases: Sequence[Case], sources: Sequence[Source], device: torch.device) -> None:
         self._sources = sources
-        self._fitting = Fitting(cases, [len(source.columns) for source in sources], device)
+        self._lessons = Lessons(cases, [len(source.columns) for source in sources], device)
+        self._network = copy.deepcopy(self._lessons.blank)
         self._bits = {source.name: 1 << place for place, source in enumerate(sources)}
-        self._kept = sum(self._bits.values())
-        self.worth: dict[str, float] = {}  # the share of quality lost without each optional source
-
-        optional = [name for name in self._bits if name not in ALWAYS]
-        every_case = torch.arange(len(cases))
-        taught, judged = every_case.tensor_split([int(len(cases) * (1 - JUDGED_SHARE))])
-        self.losses = self._fitting.train(
-            taught, self._kept, [self._bits[name] for name in optional], EPOCHS, RATE
+        self._kept = sum(
+            bit for name, bit in self._bits.items() if not (name in PRICES and self._lessons.silent(bit))
         )
-        self._drop_idle(optional, judged)
-        self.losses += self._fitting.train(every_case, self._kept, [], FINAL_EPOCHS, RATE / 2)
+        self.worth: dict[str, float] = {}  # the share of quality lost without each source that was tried
+        self.losses: list[float] = []  # by epoch
 
-    def _drop_idle(self, optional: list[str], judged: torch.Tensor) -> None:
-        """One at a time, since two sources may each look idle only because the other is there."""
-        while optional:
-            quality = max(self._fitting.quality(judged, self._kept), 1e-9)
-            for name in optional:
-                self.worth[name] = 1 - self._fitting.quality(judged, self._kept & ~self._bits[name]) / quality
-            margin, idlest = min(
-                (self.worth[name] - PRICES.get(name, USUAL_PRICE), name) for name in optional
-            )
-            if margin >= 0:
-                return
-            optional.remove(idlest)
-            self._kept &= ~self._bits[idlest]
+        taught, judged = torch.arange(len(cases)).tensor_split([int(len(cases) * (1 - JUDGED_SHARE))])
+        self._teach(taught, EPOCHS, RATE)
+        self._drop_idle(_batches(taught, 0, TRIAL_STEPS)[:TRIAL_STEPS], judged)
+        self.learn_more([])
+
+    def _teach(self, cases: torch.Tensor, epochs: int, rate: float) -> None:
+        losses = self._lessons.teach(self._network, _batches(cases, epochs, FEWEST_STEPS), self._kept, rate)
+        self.losses += [float(part.mean()) for part in np.array_split(losses, epochs)]
+
+    def _drop_idle(self, batches: list[torch.Tensor], judged: torch.Tensor) -> None:
+        """The network gets to adapt to each loss, or two sources that say the same would both look needed."""
+
+        def adapted(sources: int) -> tuple[RankerNetwork, float]:
+            network = copy.deepcopy(self._network)
+            self._lessons.teach(network, batches, sources, TRIAL_RATE)
+            return network, self._lessons.quality(network, judged, sources)
+
+        quality = adapted(self._kept)[1]
+        for name, price in PRICES.items():
+            if bit := self._bits.get(name, 0) & self._kept:
+                network, without = adapted(self._kept & ~bit)
+                self.worth[name] = 1 - without / quality if quality else 0.0
+                if self.worth[name] < price:
+                    self._network, self._kept, quality = network, self._kept & ~bit, without
 
     def learn_more(self, cases: Sequence[Case]) -> None:
         if cases:
-            self._fitting.add(cases)
-            every_case = torch.arange(len(self._fitting.examples.weights))
-            self.losses += self._fitting.train(every_case, self._kept, [], FINAL_EPOCHS, RATE / 2)
+            self._lessons.add(cases)
+        self._teach(torch.arange(len(self._lessons)), FINAL_EPOCHS, FINAL_RATE)
 
     @property
     def columns(self) -> dict[str, tuple[str, ...]]:
@@ -64,7 +92,7 @@ class Blending:
         }
 
     def arrays(self) -> Arrays:
-        network = self._fitting.narrowed(self._kept)
+        network = self._lessons.narrowed(self._network, self._kept).cpu()
         return {
             "columns": np.frombuffer(msgspec.json.encode(self.columns), np.uint8),
             "network": to_onnx(network, {"table": torch.zeros(2, len(network.mean))}),

@@ -7,9 +7,8 @@ import numpy as np
 import polars as pl
 
 from watchnext.events import Event
-from watchnext.funnel.blend import FIXED_BLEND, Candidates, fixed_scores, gather
+from watchnext.funnel.blend import Candidates, Lineup
 from watchnext.funnel.query import Query
-from watchnext.funnel.sources.source import Source
 from watchnext.live.history import DISLIKED, VIEWED
 from watchnext.training.replay import Replay
 
@@ -49,7 +48,7 @@ def find_stops(events: pl.DataFrame) -> pl.DataFrame:
 
 
 def collect_cases(
-    replay: Replay, events: pl.DataFrame, sources: list[Source], also: Callable[[Event], None] | None = None
+    replay: Replay, events: pl.DataFrame, lineup: Lineup, also: Callable[[Event], None] | None = None
 ) -> list[Case]:
     """Play the events. `also` is called wherever a case could be made."""
     stops, cases, newcomers = find_stops(events), [], 0
@@ -60,24 +59,24 @@ def collect_cases(
         query = replay.query(event)
         if not len(query.seeds) and newcomers > NEWCOMER_SHARE * len(cases):
             continue
-        if case := make_case(query, sources, place, named[place]):
+        if case := make_case(query, lineup, place, named[place]):
             cases.append(case)
             newcomers += not len(query.seeds)
     return label(cases, events, replay)
 
 
 def make_case(
-    query: Query, sources: list[Source], place: int, video_ids: list[str], whole: bool = False
+    query: Query, lineup: Lineup, place: int, video_ids: list[str], whole: bool = False
 ) -> Case | None:
     """None where no candidate is one that the event names, since no ranking could then have helped."""
     numbers = [query.mirror.numbers[one] for one in video_ids if one in query.mirror.numbers]
     if not (numbers := [video for video in numbers if query.allowed[video]]):
         return None
-    candidates = gather(query, sources)
+    candidates = lineup.gather(query)
     is_named = (candidates.videos[:, None] == numbers).any(1)
     if not is_named.any():
         return None
-    fixed = fixed_scores(candidates, FIXED_BLEND)
+    fixed = lineup.fixed_scores(candidates.table)
     others = np.flatnonzero(~is_named)
     named = np.flatnonzero(is_named)[: SAMPLED // 4]
     kept, stands_for = _sample(fixed[others], len(others) if whole else SAMPLED - len(named), place)

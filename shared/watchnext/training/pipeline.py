@@ -6,17 +6,19 @@ The sources never see the events that the ranker learns from, or it would trust 
 After the gate they are fitted again, on everything.
 """
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from resource import RUSAGE_SELF, getrusage
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-import torch
 
 from watchnext.archive.history import History
+from watchnext.funnel.blend import Lineup
 from watchnext.funnel.scoring import Scoring
 from watchnext.models.method import Arrays, pack_texts
 from watchnext.models.model import Model
@@ -25,7 +27,7 @@ from watchnext.settings import Settings
 from watchnext.training.blending import Blending
 from watchnext.training.cases import Case, collect_cases, find_stops
 from watchnext.training.dataset import Dataset
-from watchnext.training.device import choose_device
+from watchnext.training.device import choose_device, repeatable
 from watchnext.training.enough import TooLittleData, require_counts
 from watchnext.training.fitted import Fitted
 from watchnext.training.gate import Verdict, judge, mean_gains, not_finite
@@ -58,11 +60,7 @@ class Trained:
 def train(
     history: History, settings: Settings, incumbent: Incumbent | None, note_stage: Callable[[str], None]
 ) -> Trained:
-    device = choose_device(settings.device)
-    torch.set_flush_denormal(True)  # faded weights reach them, and they are many times slower
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.manual_seed(0)
-        return _Training(history, settings, incumbent, note_stage).run()
+    return _Training(history, settings, incumbent, note_stage).run()
 
 
 class _Training:
@@ -79,6 +77,7 @@ class _Training:
             incumbent,
             note_stage,
         )
+        self._device = choose_device(settings.device)
         self._replay = Replay(history, settings)
         self._fits: dict[str, Fitted] = {}
         self._parts: dict[str, Arrays] = {}
@@ -148,12 +147,12 @@ class _Training:
         contenders = {old: Contender(self._scoring(incumbent and incumbent.model))}
         fixed = self._scoring(Model(self._parts))
         contenders[FIXED] = Contender(fixed)
-        sources = [source for name, source in fixed.sources.items() if name != "words"]
+        lineup = Lineup(fixed.learnable)
         with self._stage("replaying events"):
-            cases = collect_cases(replay, for_ranker, sources)
+            cases = collect_cases(replay, for_ranker, lineup)
         if len(cases) >= MIN_CASES:
-            with self._stage("fitting the ranker"):
-                self._blending = Blending(cases, sources, choose_device(self._settings.device))
+            with self._stage("fitting the ranker"), repeatable(self._device, len(cases)):
+                self._blending = Blending(cases, lineup.sources, self._device)
                 ranked = Model(self._parts | {"ranker": self._blending.arrays()})
             contenders[LEARNED] = Contender(self._scoring(ranked))
             replay.funnel.scoring = fixed
@@ -163,7 +162,7 @@ class _Training:
             newest: list[Case] = collect_cases(
                 replay,
                 for_gate,
-                sources,
+                lineup,
                 lambda event: trial.ask(event) if event.time_ms > seen_until_ms else None,
             )
             results = trial.results()
@@ -171,7 +170,7 @@ class _Training:
         if self._blending and not judge(results, LEARNED, FIXED).passed:
             self._blending = None
         if self._blending:
-            with self._stage("fitting the ranker"):
+            with self._stage("fitting the ranker"), repeatable(self._device, len(cases)):
                 self._blending.learn_more(newest)
                 self._parts["ranker"] = self._blending.arrays()
         return judge(results, LEARNED if self._blending else FIXED, old)
@@ -186,6 +185,7 @@ class _Training:
             "worth": blending.worth if blending else {},
             "curves": curves | ({"ranker": {"training": blending.losses}} if blending else {}),
             "facts": {name: fit.facts for name, fit in self._fits.items() if fit.facts},
-            "device": str(choose_device(self._settings.device)),
+            "device": str(self._device),
             "seconds": self._seconds,
+            "peak_bytes": getrusage(RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024),
         }

@@ -12,7 +12,7 @@ from watchnext.models.candidate_net import HISTORY
 from watchnext.models.method import pack_texts
 from watchnext.settings import Settings
 from watchnext.training.dataset import Dataset
-from watchnext.training.device import choose_device
+from watchnext.training.device import choose_device, repeatable
 from watchnext.training.export import to_onnx
 from watchnext.training.fitted import Fitted
 from watchnext.training.methods.candidate_inputs import Inputs, make_inputs
@@ -27,6 +27,7 @@ EPOCHS, RESUMED_EPOCHS = 10, 3
 RATE, RESUMED_RATE, WEIGHT_DECAY = 0.015, 0.005, 0.2
 FIRST_SPREAD = 0.05
 RECENCY = 3.0
+LATER_VIEWS = ()
 
 
 class ViewerTower(nn.Module):
@@ -94,8 +95,7 @@ def fit(dataset: Dataset, settings: Settings, previous: Fitted | None = None) ->
     device = choose_device(settings.device)
     earlier: Checkpoint | None = previous and previous.checkpoint
     inputs = make_inputs(dataset, earlier and earlier.inputs)
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.manual_seed(0)
+    with repeatable(device, len(inputs.videos)):
         viewer, video = ViewerTower(), VideoTower(inputs)
         if earlier:
             viewer = copy.deepcopy(earlier.viewer)
@@ -131,7 +131,7 @@ def _train(
     size, video_count = len(stream), len(own_rows)
     # A large log needs fewer passes, in larger steps, and a small one a fair number of steps.
     scale = max(size / 100_000, 1.0) ** 0.5
-    windows = int(WINDOWS_A_STEP * min(scale, 4))
+    windows = min(int(WINDOWS_A_STEP * min(scale, 4)), size // (4 * HISTORY) + 2)
     steps_an_epoch = -(-size // (HISTORY * windows))
     epochs = max(
         round((RESUMED_EPOCHS if resumed else EPOCHS) / scale), 1, (30 if resumed else 120) // steps_an_epoch
@@ -199,5 +199,10 @@ def _softmax_loss(
         .flatten(0, 1)
         .addmm(queries.flatten(0, 1), rivals.T)
     )
-    own = (queries * targets).sum(-1).flatten()
-    return functional.softplus(logits.logsumexp(-1) - own).mean()
+    rivalry = logits.logsumexp(-1).unflatten(0, videos.shape)
+    loss = functional.softplus(rivalry - (queries * targets).sum(-1)).mean()
+    # The views just after the next one are nearly as likely to have come first.
+    for step, share in enumerate(LATER_VIEWS, 1):
+        misses = functional.softplus(rivalry[:, :-step] - (queries[:, :-step] * targets[:, step:]).sum(-1))
+        loss = loss + share * (misses * (viewers[:, :-step] == viewers[:, step:])).mean()
+    return loss

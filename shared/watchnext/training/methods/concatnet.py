@@ -1,8 +1,7 @@
 """Training ConcatNet."""
 
 import copy
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from watchnext.models.method import Arrays
 from watchnext.models.stars import FEWEST_STARS
 from watchnext.settings import ConcatNetSettings, Settings
 from watchnext.training.dataset import Dataset
-from watchnext.training.device import choose_device
+from watchnext.training.device import choose_device, repeatable
 from watchnext.training.export import to_onnx
 from watchnext.training.fitted import Fitted
 from watchnext.training.methods.concatnet_network import ConcatNetwork, ServedNetwork
@@ -26,7 +25,7 @@ FEWEST_STEPS, MOST_STEPS = 20, 80
 EPOCH_EXAMPLES = 4_000_000  # at most; a larger log gives each epoch a fresh sample
 RESUMED_EPOCH_SHARE, RESUMED_RATE_SHARE = 0.25, 0.5
 SHORTLIST, SHORTLIST_VIEWERS = 2000, 8
-ROWS_AT_ONCE, EXAMPLES_PER_THREAD = 65_536, 1_000_000
+ROWS_AT_ONCE = 65_536
 
 
 class Examples(NamedTuple):
@@ -69,7 +68,7 @@ def fit(
         Examples(*(torch.as_tensor(column[part], device=device) for column in columns))
         for part in (learned, checked)
     )
-    with _seeded(device), _threads_for(len(training.stars)):
+    with repeatable(device, len(training.stars)):
         # Each table has one more row, the last, for those that training has not met.
         network = ConcatNetwork(len(dataset.user_ids) + 1, len(dataset.video_ids) + 1, schedule)
         if previous:
@@ -121,28 +120,6 @@ def train(
         plateau.step(error)
     network.load_state_dict(best_weights)
     return curve
-
-
-@contextmanager
-def _seeded(device: torch.device) -> Iterator[None]:
-    cuda = [device] if device.type == "cuda" else []
-    with torch.random.fork_rng(cuda):
-        torch.default_generator.manual_seed(0)
-        if cuda:
-            with torch.cuda.device(device):
-                torch.cuda.manual_seed(0)
-        yield
-
-
-@contextmanager
-def _threads_for(examples: int) -> Iterator[None]:
-    """On small batches more threads gain little, and on a busy machine they wait for each other."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(min(before, 1 + examples // EXAMPLES_PER_THREAD))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def _learn_epoch(

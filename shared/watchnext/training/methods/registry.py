@@ -5,7 +5,16 @@ from collections.abc import Callable
 from watchnext.settings import Settings
 from watchnext.training.dataset import Dataset
 from watchnext.training.fitted import Fitted
-from watchnext.training.methods import candidate_net, clusters, concatnet, groups, item_knn, mf, user_knn, wals
+from watchnext.training.methods import (
+    candidate_net,
+    clusters,
+    concatnet,
+    groups,
+    item_knn,
+    mf,
+    user_knn,
+    wals,
+)
 
 FITS: dict[str, Callable[[Dataset, Settings, Fitted | None], Fitted]] = {
     "candidate_net": candidate_net.fit,
