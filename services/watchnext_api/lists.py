@@ -22,9 +22,9 @@ from watchnext_api.engine import Engine
 SUMMARIES: dict[ListName, str] = {
     "playlist": "What to autoplay next",
     "home": "Personal picks",
-    "related": "More like this video",
+    "related": "More like this video. Needs `video_id`",
     "trending": "What is being watched now",
-    "continue": "Views left before their end",
+    "continue": "Views left before their end. Needs `user_id`",
 }
 PERSONAL = ("playlist", "home")
 REQUIRED = {"related": "video_id", "continue": "user_id"}

@@ -2,15 +2,9 @@
 
 import pytest
 
-from support.sites import names
+from support.sites import funnel_over, names
 from watchnext.events import Event
-from watchnext.funnel.funnel import Funnel
 from watchnext.funnel.request import METHOD_NAMES, ListRequest
-from watchnext.log.records import Placed, Record
-from watchnext.processing.processor import Processor
-from watchnext.settings import Settings
-from watchnext.store.memory import MemoryStore
-from watchnext.store.mirror import Mirror
 
 QUIET = {"categories": ["rare"], "channel": "rare", "language": "cy", "duration_seconds": 5}
 
@@ -20,11 +14,7 @@ def funnel():
     videos = [{"video_id": one, **QUIET} for one in names("quiet", 12)]
     videos += [{"video_id": one, "channel": "busy"} for one in names("busy", 100_000)]
     events = [Event(f"u{view // 8}", f"busy{view % 100_000}", view) for view in range(120_000)]
-    store, settings = MemoryStore(), Settings()
-    processor = Processor(Mirror(store), settings, shards=1)
-    processor.apply({0: 0}, {0: 1}, [Placed(0, 0, Record(1, videos=videos, events=events))])
-    processor.refresh(0, [processor.mirror.numbers[one] for one in names("busy", 8)])
-    return Funnel(Mirror(store), settings)
+    return funnel_over(videos, events)
 
 
 def listed(funnel, name, **parameters):

@@ -1,7 +1,14 @@
-"""Small hand-made sites that share one running system."""
+"""Small hand-made sites that share one running system, and sites in memory."""
 
 import time
 import zlib
+
+from watchnext.funnel.funnel import Funnel
+from watchnext.log.records import Placed, Record
+from watchnext.processing.processor import Processor
+from watchnext.settings import Settings
+from watchnext.store.memory import MemoryStore
+from watchnext.store.mirror import Mirror
 
 LONG_AGO = 1_600_000_000
 
@@ -84,6 +91,15 @@ class Site:
         return reply["viewers"], {
             item["video_id"].removeprefix(self.prefix): item["co_views"] for item in reply["items"]
         }
+
+
+def funnel_over(videos, events):
+    """A funnel in memory, with these applied."""
+    store, settings = MemoryStore(), Settings()
+    processor = Processor(Mirror(store), settings, shards=1)
+    processor.apply({0: 0}, {0: 1}, [Placed(0, 0, Record(1, videos=videos, events=events))])
+    processor.refresh_dirtiest(0, 1000)
+    return Funnel(Mirror(store), settings)
 
 
 def days_ago(days):

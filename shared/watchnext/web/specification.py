@@ -129,5 +129,7 @@ def complete_specification(specification: dict[str, Any]) -> None:
                 success["content"] = {OTHER_MEDIA[route]: {}}
             for status in _error_statuses(route, operation):
                 responses[status] = {"description": ERRORS[status], "content": content(Error)}
+            if "parameters" in operation:
+                responses["400"] = {"description": "The URL is over 64 KiB", "content": {"text/plain": {}}}
             if path.startswith("/v1/"):
                 operation["security"] = [{"key": []}]
