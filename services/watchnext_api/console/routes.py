@@ -7,8 +7,9 @@ from fastapi import FastAPI, Request, Response
 from pydantic import Field
 
 from watchnext.fields import Id, Text
-from watchnext.funnel.request import METHOD_NAMES
+from watchnext.funnel.request import BLEND, METHOD_NAMES
 from watchnext.models.registry import METHODS
+from watchnext.playlist_ids import experiment_arm
 from watchnext.settings import Settings
 from watchnext.web.access import Access
 from watchnext.web.bodies import Strict, read_query, reply
@@ -74,7 +75,8 @@ class Console:
     async def history(self, request: Request) -> Response:
         self._access.require_key(request)
         asked = read_query(request, HistoryRequest)
-        return reply(await self._engine.with_funnel(lambda at: history(at, asked.user_id, asked.video_id)))
+        past = await self._engine.with_funnel(lambda at: history(at, asked.user_id, asked.video_id))
+        return reply(past | {"arm": experiment_arm(asked.user_id, self._settings.experiment or [BLEND])})
 
     async def counters(self, request: Request) -> Response:
         self._access.require_key(request)

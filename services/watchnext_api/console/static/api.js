@@ -2,12 +2,16 @@
 
 import { key } from "./key.js";
 
+export class ApiError extends Error {}
+
 /** Fires `refused`, with the reason as `detail`, when the API does not take the key. */
 export const access = new EventTarget();
 
 /** Leaves out what is empty, and repeats the name for each value of an array. */
 export function queryOf(parameters) {
-  const pairs = Object.entries(parameters).flatMap(([name, values]) => [values].flat().map((one) => [name, one]));
+  const pairs = Object.entries(parameters).flatMap(([name, values]) =>
+    [values].flat().map((one) => [name, one]),
+  );
   const query = new URLSearchParams(pairs.filter(([, value]) => value != null && value !== "")).toString();
   return query && `?${query}`;
 }
@@ -20,13 +24,15 @@ async function call(path, options) {
     response = await fetch(`v1/${path}`, { ...options, headers, cache: "no-store" });
     reply = await response.json();
   } catch {
-    throw new Error(response ? `The API answered ${response.status}.` : "The API is not answering. Is it running?");
+    throw new ApiError(
+      response ? `The API answered ${response.status}.` : "The API is not answering. Is it running?",
+    );
   }
   if (response.ok) return reply;
   if ([401, 403].includes(response.status)) {
     access.dispatchEvent(new CustomEvent("refused", { detail: reply.error }));
   }
-  throw new Error(reply.error);
+  throw new ApiError(reply.error);
 }
 
 export const get = (route, parameters = {}) => call(route + queryOf(parameters));

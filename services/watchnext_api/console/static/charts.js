@@ -24,7 +24,10 @@ export function lineChart({ label, series, across, style, fromZero = true }) {
   const most = Math.max(...values);
   const [low, high] = fromZero ? [0, most > 0 ? roundedUp(most) : 1] : [Math.min(...values), most];
   const [[first, firstLabel], [last, lastLabel]] = across;
-  const place = (x, y) => [(WIDTH * (x - first)) / (last - first || 1), HEIGHT * (1 - (y - low) / (high - low || 1))];
+  const place = (x, y) => [
+    (WIDTH * (x - first)) / (last - first || 1),
+    HEIGHT * (1 - (y - low) / (high - low || 1)),
+  ];
   const plot = svg(
     "svg",
     { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none", role: "img", "aria-label": label },
@@ -41,8 +44,15 @@ export function lineChart({ label, series, across, style, fromZero = true }) {
 }
 
 export const bar = (share, muted = false) =>
-  h("span.bar", { "aria-hidden": "true" }, h(muted ? "span.muted" : "span", { style: { "--share": Math.max(share, 0) || 0 } }));
+  h(
+    "span.bar",
+    { "aria-hidden": "true" },
+    h(muted ? "span.muted" : "span", { style: { "--share": Math.max(share, 0) || 0 } }),
+  );
 
 /** `rows` are {name, share of the full width, text, muted}. */
 export const barChart = (rows) =>
-  h("dl.bars", rows.map((row) => [h("dt", row.name), h("dd", bar(row.share, row.muted), h("span.number", row.text))]));
+  h(
+    "dl.bars",
+    rows.map((row) => [h("dt", row.name), h("dd", bar(row.share, row.muted), h("span.number", row.text))]),
+  );

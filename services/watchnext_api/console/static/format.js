@@ -1,7 +1,7 @@
 // Numbers, times and names as people read them. What is unknown is a dash.
 
 const styled = (options) => {
-  const style = new Intl.NumberFormat("en", options);
+  const style = new Intl.NumberFormat("en", { signDisplay: "negative", ...options });
   return (value) => (value == null ? "–" : style.format(value));
 };
 
@@ -13,7 +13,8 @@ export const milliseconds = (ms) => (ms >= 1000 ? `${figure(ms / 1000)} s` : `${
 export const megabytes = (count) => (count >= 1000 ? `${figure(count / 1000)} GB` : `${figure(count)} MB`);
 export const signed = (style) => (value) => (value > 0 ? "+" : "") + style(value);
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const moment = (time) => new Date(time).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
+export const moment = (time) =>
+  new Date(time).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
 export const spaced = (name) => name.replaceAll("_", " ");
 export const titleOf = (video) => video.title || video.video_id;
 

@@ -11,10 +11,25 @@ const WINDOW_MS = 60_000;
 const CHARTS = [
   { title: "Events a second", about: "Accepted by ingest", style: figure, lines: { events: "events" } },
   { title: "Lag", about: "Records to apply, and rows to refresh", style: figure, lines: { lag: "lag" } },
-  { title: "Freshness", about: "From the latest event to new neighbours", style: milliseconds, lines: { delay: "delay" } },
+  {
+    title: "Freshness",
+    about: "From the latest event to new neighbours",
+    style: milliseconds,
+    lines: { delay: "delay" },
+  },
   { title: "Latency", about: "Mean time to make a list", style: milliseconds, lines: { latency: "latency" } },
-  { title: "Memory", about: "Redis. The second line is the API", style: megabytes, lines: { redis: "Redis", api: "API" } },
-  { title: "Dead letters", about: "Records that could not be read", style: figure, lines: { dead: "dead letters" } },
+  {
+    title: "Memory",
+    about: "Used by Redis, and by this API process",
+    style: megabytes,
+    lines: { redis: "Redis", api: "API" },
+  },
+  {
+    title: "Dead letters",
+    about: "Records that could not be read",
+    style: figure,
+    lines: { dead: "dead letters" },
+  },
 ];
 
 export function livePage({ signal }) {
@@ -61,9 +76,17 @@ export function livePage({ signal }) {
       ...Object.values(status?.problems ?? {}),
       counters?.events.problem,
     ].filter(Boolean);
-    if (String(causes) !== shownProblems) fill(problems, [...new Set(causes)].map((cause) => failure(cause)));
+    if (String(causes) !== shownProblems)
+      fill(
+        problems,
+        [...new Set(causes)].map((cause) => failure(cause)),
+      );
     shownProblems = String(causes);
-    fill(summary, causes.length ? badge("Needs attention", "bad") : badge("Healthy", "good"), status && facts(status));
+    fill(
+      summary,
+      causes.length ? badge("Needs attention", "bad") : badge("Healthy", "good"),
+      status && facts(status),
+    );
     CHARTS.forEach((chart, place) => fill(panels[place], drawChart(chart, samples, at)));
   }
 
@@ -71,12 +94,19 @@ export function livePage({ signal }) {
   return [
     heading("Live", "The last minute, read every second while this page is open.", summary),
     problems,
-    h("div.grid", CHARTS.map((chart, place) => card(chart.title, panels[place]))),
+    h(
+      "div.grid",
+      CHARTS.map((chart, place) => card(chart.title, panels[place])),
+    ),
   ];
 }
 
 function facts({ views, videos, log, model }) {
-  const parts = [`${whole(views)} views of ${counted(videos, "video")}`, `${log} log`, model ? `model ${model}` : "no model"];
+  const parts = [
+    `${whole(views)} views of ${counted(videos, "video")}`,
+    `${log} log`,
+    model ? `model ${model}` : "no model",
+  ];
   return note(parts.join(" · "));
 }
 

@@ -43,7 +43,11 @@ function topBar(current, site) {
   const links = [...PAGES].map(([page, { title }]) =>
     h("a", { href: addressOf(page), "aria-current": page === current && "page" }, title),
   );
-  const end = h("div.controls", site && badge(site.namespace), button("Sign out", () => signOut(), { class: "link" }));
+  const end = h(
+    "div.controls",
+    site && badge(site.namespace),
+    button("Sign out", () => signOut(), { class: "link" }),
+  );
   return h("header.top", brand(), h("nav", { "aria-label": "Pages" }, links), end);
 }
 
@@ -56,7 +60,11 @@ async function show() {
   const [{ value: site, reason }] = await Promise.allSettled([get("console/site")]);
   if (signal.aborted) return;
   const { title, draw } = PAGES.get(page);
-  const main = h("main", { tabindex: -1 }, site ? draw({ parameters, site, signal }) : failure(reason.message, show));
+  const main = h(
+    "main",
+    { tabindex: -1 },
+    site ? draw({ parameters, site, signal }) : failure(reason.message, show),
+  );
   document.title = `${title} · watchnext`;
   document.body.replaceChildren(topBar(page, site), main);
   scrollTo(0, 0);

@@ -26,14 +26,22 @@ function sources({ worth = {}, sources: kept = [] }) {
     .sort(([, one], [, other]) => other - one)
     .map(([name, share]) => {
       const muted = !kept.includes(name);
-      return { name: spaced(name) + (muted ? " (dropped)" : ""), share: share / best, text: percent(share), muted };
+      return {
+        name: spaced(name) + (muted ? " (dropped)" : ""),
+        share: share / best,
+        text: percent(share),
+        muted,
+      };
     });
   const always = kept.filter((name) => !(name in worth)).map(spaced);
   return card(
     "What each method adds",
     rows.length
-      ? [barChart(rows), note(`The share of quality lost without it. Always in the blend: ${always.join(", ")}.`)]
-      : empty("It uses the fixed blend", "There were too few views to learn a better one."),
+      ? [
+          barChart(rows),
+          note(`The share of quality lost without it. Always in the blend: ${always.join(", ")}.`),
+        ]
+      : empty("It uses the fixed blend", "No better one could be learned from these views."),
   );
 }
 

@@ -22,7 +22,11 @@ export function modelsPage({ signal }) {
   }
 
   async function followTraining() {
-    const { training: state, model, problems } = await get("status").catch((error) => {
+    const {
+      training: state,
+      model,
+      problems,
+    } = await get("status").catch((error) => {
       return { training: {}, problems: { training: error.message } };
     });
     const { requested, answered = 0, stage, last } = state;
@@ -36,7 +40,14 @@ export function modelsPage({ signal }) {
         training,
         causes.map((cause) => failure(cause)),
         busy && h("p", badge("training", "accent"), stage ?? "waiting for the trainer"),
-        last && h("p", badge(last.outcome, TONES[last.outcome]), last.message, " ", h("span.note", moment(last.at))),
+        last &&
+          h(
+            "p",
+            badge(last.outcome, TONES[last.outcome]),
+            last.message,
+            " ",
+            h("span.note", moment(last.at)),
+          ),
         !busy && !last && !causes.length && note("No training has run yet."),
       );
     }
@@ -47,7 +58,8 @@ export function modelsPage({ signal }) {
 
   async function serve(version) {
     if (!confirm(`Serve model ${version} to every viewer? It stays until a training replaces it.`)) return;
-    if (await outcome.attempt(() => post("models", { version }), `Switched to model ${version}.`)) versions.refresh();
+    if (await outcome.attempt(() => post("models", { version }), `Switched to model ${version}.`))
+      versions.refresh();
   }
 
   function inspect(version) {
@@ -58,13 +70,17 @@ export function modelsPage({ signal }) {
   async function drawVersions() {
     const { current, models } = await get("models");
     if (!models.length) {
-      const advice = "Lists already work, from co-views, content and trends. Train once there are some views.";
+      const advice =
+        "Lists already work, from co-views, content and trends. Train once there are some views.";
       return card("Versions", empty("No model yet", advice));
     }
     const find = (version) => models.find((one) => one.version === version);
     const shown = find(inspected) ?? find(current) ?? models[0];
     const name = ({ version }) =>
-      button(version, () => inspect(version), { class: "link", "aria-pressed": String(version === shown.version) });
+      button(version, () => inspect(version), {
+        class: "link",
+        "aria-pressed": String(version === shown.version),
+      });
     const standing = ({ version, problem }) => {
       if (problem) return badge("unreadable", "bad");
       if (version === current) return badge("serving", "good");

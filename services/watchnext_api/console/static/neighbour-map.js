@@ -5,14 +5,16 @@ import { h, svg } from "./dom.js";
 import { counted, fixed, titleOf } from "./format.js";
 import { note } from "./parts.js";
 
-const [NEAREST, FARTHEST, EDGE] = [78, 170, 190];
+const [NEAREST, FARTHEST, EDGE] = [92, 170, 190];
 
 export function neighbourMap(neighbours) {
   const [highest, lowest] = [neighbours[0].jaccard, neighbours.at(-1).jaccard];
   const mostCoViews = Math.max(...neighbours.map((one) => one.co_views));
   const spots = neighbours.map((one, place) => {
     const angle = (2 * Math.PI * place) / neighbours.length;
-    const distance = NEAREST + (FARTHEST - NEAREST) * (highest > lowest ? (highest - one.jaccard) / (highest - lowest) : 0.5);
+    const distance =
+      NEAREST +
+      (FARTHEST - NEAREST) * (highest > lowest ? (highest - one.jaccard) / (highest - lowest) : 0.5);
     return { ...one, x: distance * Math.sin(angle), y: -distance * Math.cos(angle) };
   });
   const dot = ({ x, y, ...one }) =>
@@ -20,12 +22,16 @@ export function neighbourMap(neighbours) {
       "a",
       { href: addressOf("video", { video: one.video_id }), tabindex: -1 }, // the table has the same links
       svg("title", `${titleOf(one)}: Jaccard ${fixed(one.jaccard)}, ${counted(one.co_views, "co-view")}`),
-      svg("circle", { cx: x, cy: y, r: Math.max(15 * Math.sqrt(one.co_views / mostCoViews), 8) }),
+      svg("circle", { cx: x, cy: y, r: 9 + 8 * Math.sqrt(one.co_views / mostCoViews) }),
       svg("text", { x, y }, one.rank),
     );
   const picture = svg(
     "svg",
-    { viewBox: `${-EDGE} ${-EDGE} ${2 * EDGE} ${2 * EDGE}`, role: "img", "aria-label": "Map of the neighbours" },
+    {
+      viewBox: `${-EDGE} ${-EDGE} ${2 * EDGE} ${2 * EDGE}`,
+      role: "img",
+      "aria-label": "Map of the neighbours",
+    },
     [NEAREST, FARTHEST].map((r) => svg("circle.ring", { r })),
     spots.map(({ x, y }) => svg("line", { x2: x, y2: y })),
     svg("circle.centre", { r: 26 }),

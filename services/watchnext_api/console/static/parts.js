@@ -1,5 +1,6 @@
 // The pieces that every page is made of.
 
+import { ApiError } from "./api.js";
 import { fill, h } from "./dom.js";
 
 export const button = (label, onclick, attributes = {}) =>
@@ -14,10 +15,17 @@ export const empty = (title, ...advice) => h("div.empty", h("strong", title), h(
 export const failure = (message, retry) =>
   h("div.failure", { role: "alert" }, h("p", message), retry && button("Try again", retry));
 
+/** Anything but an API error is a bug of the console's, so it also goes to the browser's log. */
+function explain(error, retry) {
+  if (!(error instanceof ApiError)) reportError(error);
+  return failure(error.message, retry);
+}
+
 export const heading = (title, purpose, ...controls) =>
   h("header.heading", h("div", h("h1", title), note(purpose)), controls);
 
-export const card = (title, ...content) => h("section.card", { "aria-label": title }, h("h2", title), content);
+export const card = (title, ...content) =>
+  h("section.card", { "aria-label": title }, h("h2", title), content);
 
 /** `options` are [value, label] pairs. */
 export function choice(label, options, chosen, onChoose) {
@@ -29,7 +37,11 @@ export function choice(label, options, chosen, onChoose) {
 /** `columns` are [heading, cell of a row, class] triples. A wide table scrolls by itself. */
 export function table(label, columns, rows) {
   const head = columns.map(([title, , kind]) => h("th", { scope: "col", class: kind }, title));
-  const line = (row) => h("tr", columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))));
+  const line = (row) =>
+    h(
+      "tr",
+      columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))),
+    );
   const grid = h("table", { "aria-label": label }, h("thead", h("tr", head)), h("tbody", rows.map(line)));
   return h("div.scrolls", { tabindex: 0 }, grid);
 }
@@ -41,7 +53,7 @@ export function region(load) {
   async function refresh() {
     const mine = ++latest;
     element.ariaBusy = "true";
-    const content = await load().catch((error) => failure(error.message, refresh));
+    const content = await load().catch((error) => explain(error, refresh));
     if (mine !== latest) return;
     element.ariaBusy = "false";
     fill(element, content);
@@ -59,7 +71,7 @@ export function outcomes() {
       fill(element, done && note(done));
       return true;
     } catch (error) {
-      fill(element, failure(error.message));
+      fill(element, explain(error));
       return false;
     }
   }

@@ -23,7 +23,12 @@ const RATES = {
 
 function lists(rows) {
   if (!rows.length) {
-    return empty("No plays from a list yet", "Send each list's ", h("code", "playlist_id"), " with the events that it led to.");
+    return empty(
+      "No plays from a list yet",
+      "Send each list's ",
+      h("code", "playlist_id"),
+      " with the events that it led to.",
+    );
   }
   const figures = Object.entries({ viewers: ["Viewers", whole], plays: ["Plays", whole], ...RATES });
   const columns = [
@@ -36,7 +41,7 @@ function lists(rows) {
 }
 
 function finding(name, difference, arms) {
-  if (!difference) return badge("too few viewers");
+  if (!difference) return badge("too little data");
   if (difference.low <= 0 && difference.high >= 0) return badge("no clear difference");
   const secondWins = difference.estimate > 0 !== (name === "bounce_rate");
   return badge(`${arms[Number(secondWins)].method} is better`, "accent");
@@ -61,7 +66,10 @@ export function reportCard() {
   let days = "";
   const body = region(async () => {
     const report = await get("report", { since: days && Date.now() - days * DAY_MS });
-    const how = ["Split viewers between two methods with a setting such as ", h("code", "WATCHNEXT_EXPERIMENT=blend,popular")];
+    const how = [
+      "Split viewers between two methods with a setting such as ",
+      h("code", "WATCHNEXT_EXPERIMENT=blend,popular"),
+    ];
     return [
       lists(report.lists),
       h("h3", "Experiment"),

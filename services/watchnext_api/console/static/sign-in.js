@@ -21,7 +21,13 @@ export function signIn(refusal, onKey) {
       input,
       refusal && failure(refusal),
       h("button.primary", "Sign in"),
-      note("It is ", h("code", "WATCHNEXT_API_KEY"), ", or else the file ", h("code", "api-key"), " in the data folder."),
+      note(
+        "It is ",
+        h("code", "WATCHNEXT_API_KEY"),
+        ", or else the file ",
+        h("code", "api-key"),
+        " in the data folder.",
+      ),
     ),
   );
 }

@@ -33,5 +33,9 @@ export const tile = (video, onclick, ...lines) =>
     "button.tile",
     { type: "button", onclick, "data-focus": video.video_id },
     poster(video),
-    h("span.words", h("span.title", { dir: "auto" }, titleOf(video)), lines.map((line) => h("span.line", line))),
+    h(
+      "span.words",
+      h("span.title", { dir: "auto" }, titleOf(video)),
+      lines.map((line) => h("span.line", line)),
+    ),
   );

@@ -28,7 +28,10 @@ function breakdown({ explain, reason }, items) {
 /** `rival` is the list beside this one, if there is any. */
 export function playlistView(label, list, rival, onPlay) {
   if (!list.items.length) {
-    return empty("Nothing left to play", "This viewer has seen all that they may see, so autoplay ends here.");
+    return empty(
+      "Nothing left to play",
+      "This viewer has seen all that they may see, so autoplay ends here.",
+    );
   }
   const shared = new Set(rival?.items.map((one) => one.video_id));
   const row = (item, place) => {
@@ -36,7 +39,12 @@ export function playlistView(label, list, rival, onPlay) {
     return h(
       "li",
       tile(item, () => onPlay(item.video_id, list.playlist_id), reason),
-      h("details", { open: !place && !rival }, h("summary", `Score ${figure(item.score)}`), breakdown(item, list.items)),
+      h(
+        "details",
+        { open: !place && !rival },
+        h("summary", `Score ${figure(item.score)}`),
+        breakdown(item, list.items),
+      ),
     );
   };
   return h("ol.playlist", { "aria-label": label }, list.items.map(row));

@@ -47,7 +47,10 @@ function entry(video_id, onChange) {
       "div",
       h("h2", { dir: "auto" }, titleOf(video)),
       h("p.note", stateBadge(video), byline(video)),
-      h("dl.facts", facts.map(([label, name, style]) => h("div", h("dt", label), h("dd", style(video[name]))))),
+      h(
+        "dl.facts",
+        facts.map(([label, name, style]) => h("div", h("dt", label), h("dd", style(video[name])))),
+      ),
       // Posting a deleted or unknown video would add it to the catalogue.
       !["deleted", "unknown"].includes(video.state) &&
         h(
@@ -72,10 +75,12 @@ function entry(video_id, onChange) {
 
 async function drawNeighbours(video_id) {
   const { items } = await get("neighbors", { video_id, count: NEIGHBOURS });
-  if (!items.length) return empty("No neighbours yet", "They appear once a viewer of this video watches another.");
+  if (!items.length)
+    return empty("No neighbours yet", "They appear once a viewer of this video watches another.");
   const described = await get("console/describe", { video_id: items.map((one) => one.video_id) });
   const neighbours = items.map((one, place) => ({ ...described.items[place], ...one, rank: place + 1 }));
-  const link = (one) => h("a", { href: addressOf("video", { video: one.video_id }), dir: "auto" }, titleOf(one));
+  const link = (one) =>
+    h("a", { href: addressOf("video", { video: one.video_id }), dir: "auto" }, titleOf(one));
   const columns = [
     ["#", (one) => one.rank, "number"],
     ["Video", (one) => [stateBadge(one), link(one)], "wraps"],

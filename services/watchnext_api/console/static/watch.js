@@ -34,11 +34,15 @@ export function watchPage({ parameters, site }) {
   function change(changes) {
     noteAddress("watch", Object.assign(state, changes));
     viewer = readViewer();
-    return Promise.all([stage, upNext, past].map((part) => part.refresh()));
+    upNext.refresh();
+    past.refresh();
+    return stage.refresh();
   }
 
-  /** The reading that the stage and the history share. After a failure the next caller asks again. */
-  const currentViewer = () => viewer.catch(() => (viewer = readViewer()));
+  /** The reading that the page's parts share. After a failure the next caller asks again. */
+  function currentViewer() {
+    return viewer.catch(() => (viewer = readViewer()));
+  }
 
   function play(video, fromList) {
     playlistId = fromList;
@@ -58,7 +62,13 @@ export function watchPage({ parameters, site }) {
     acting = true;
     const { viewer: user_id, video: video_id } = state;
     await outcome.attempt(async () => {
-      await post("console/events", { user_id, video_id, playlist_id: playlistId, from_browser: true, ...event });
+      await post("console/events", {
+        user_id,
+        video_id,
+        playlist_id: playlistId,
+        from_browser: true,
+        ...event,
+      });
       const next = thenAdvance && (await fetchPlaylist(user_id, video_id, state.method));
       if (!stage.element.isConnected || state.viewer !== user_id || state.video !== video_id) return;
       await (next ? play(next.items[0]?.video_id, next.playlist_id) : change({}));
@@ -67,21 +77,33 @@ export function watchPage({ parameters, site }) {
   }
 
   async function drawStage() {
-    if (!state.video) return h("div.idle", empty("Nothing is playing", "Pick a video from Up next or the catalogue."));
-    const [{ items }, { marks }] = await Promise.all([get("console/describe", { video_id: state.video }), currentViewer()]);
+    if (!state.video)
+      return h("div.idle", empty("Nothing is playing", "Pick a video from Up next or the catalogue."));
+    const [{ items }, { marks }] = await Promise.all([
+      get("console/describe", { video_id: state.video }),
+      currentViewer(),
+    ]);
     const [video] = items;
     const title = titleOf(video);
     const opinion = (label, type) => {
       const held = marks.includes(`${type}d`);
-      const send = () => act({ type: held ? "clear" : type }, held ? `Took the ${type} back.` : `${label}d “${title}”.`);
+      const send = () =>
+        act({ type: held ? "clear" : type }, held ? `Took the ${type} back.` : `${label}d “${title}”.`);
       return button(label, send, { "aria-pressed": String(held) });
     };
-    const caption = h("span.caption", h("small", "Now playing"), h("strong", { dir: "auto" }, title), byline(video));
+    const caption = h(
+      "span.caption",
+      h("small", "Now playing"),
+      h("strong", { dir: "auto" }, title),
+      byline(video),
+    );
     return [
       poster(video, caption),
       h(
         "div.controls",
-        button("Finish", () => act({ watch_fraction: 1 }, `Finished “${title}”.`, true), { class: "primary" }),
+        button("Finish", () => act({ watch_fraction: 1 }, `Finished “${title}”.`, true), {
+          class: "primary",
+        }),
         button("Skip", () => act({ watch_seconds: 1 }, `Skipped “${title}”.`, true)),
         opinion("Like", "like"),
         opinion("Dislike", "dislike"),
@@ -93,13 +115,19 @@ export function watchPage({ parameters, site }) {
 
   async function drawUpNext() {
     const methods = [state.method, state.versus].filter(Boolean);
-    const lists = await Promise.all(methods.map((method) => fetchPlaylist(state.viewer, state.video, method)));
+    const lists = await Promise.all(
+      methods.map((method) => fetchPlaylist(state.viewer, state.video, method)),
+    );
+    const { arm } = await currentViewer();
     const column = (list, at) => {
       const untrained = site.methods.some(({ name, ready }) => name === methods[at] && !ready);
       return h(
         "div",
         methods.length > 1 && h("h3", methods[at]),
         untrained && note("No trained model has this method yet, so this is its fallback list."),
+        methods[at] === BLEND &&
+          arm !== BLEND &&
+          note(`The experiment gives this viewer ${arm} in place of the blend.`),
         playlistView(`Up next by ${methods[at]}`, list, lists[1 - at], play),
       );
     };
@@ -108,9 +136,15 @@ export function watchPage({ parameters, site }) {
 
   async function drawPast() {
     const { views, recent } = await currentViewer();
-    if (!recent.length) return empty("A new viewer", "Nothing is stored yet. Finish or like a video to begin.");
+    if (!recent.length)
+      return empty("A new viewer", "Nothing is stored yet. Finish or like a video to begin.");
     const marks = (video) => video.marks.map((mark) => badge(mark, TONES[mark]));
-    const tiles = recent.map((video) => h("li", tile(video, () => play(video.video_id), marks(video))));
+    const tiles = recent.map((video) =>
+      h(
+        "li",
+        tile(video, () => play(video.video_id), marks(video)),
+      ),
+    );
     return [note(`${counted(views, "view")}, the latest first`), h("ul.tiles", tiles)];
   }
 

@@ -154,7 +154,8 @@
       this.#options = options;
       this.#connection = new Connection(options.getToken);
       const eventsUrl = route(options.ingestUrl ?? options.url, "events");
-      const post = (events, leaving) => this.#connection.post(eventsUrl, events, { keepalive: true, leaving });
+      const post = (events, leaving) =>
+        this.#connection.post(eventsUrl, events, { keepalive: true, leaving });
       this.#outbox = new Outbox(post, options.onError);
 
       const handover = options.autoplay === "page" ? takeHandover(options.userId) : null;
@@ -300,7 +301,10 @@
       options[name] = String(options[name] ?? "");
       need(options[name], `the option ${name}`);
     }
-    need(typeof options.getToken === "function", "getToken, a function that fetches a token from your backend");
+    need(
+      typeof options.getToken === "function",
+      "getToken, a function that fetches a token from your backend",
+    );
     need(["source", "page", false].includes(options.autoplay), 'autoplay to be "source", "page" or false');
     need(options.heartbeatSeconds > 0, "heartbeatSeconds to be above 0");
     return new Player(video, options);
