@@ -46,7 +46,7 @@ def test_continue_gives_unfinished_views_with_their_position(site):
         "beats", "fraction", "sought", "done", "skipped", "bounced", "plain", "hated", duration_seconds=1000
     )
     site.videos("gone", duration_seconds=1000, hidden=True)
-    for seconds in (100, 300, 200):
+    for seconds in (100, 200, 300):
         site.events("me", "beats", watch_seconds=seconds)
     site.events("me", "fraction", watch_fraction=0.5)
     site.events("me", "sought", watch_seconds=600, position_seconds=600)

@@ -106,12 +106,10 @@ def _absorb(entry: np.void, action: np.void, view_seconds: float, view_fraction:
         entry["opinion_ms"] = time_ms
     entry["seconds"] = np.fmax(entry["seconds"], seconds)
     entry["fraction"] = np.fmax(entry["fraction"], fraction)
-    position = action["position"]
-    if np.isnan(position) and not np.isnan(seconds):  # the largest, or a heartbeat sent again would rewind
-        position = np.float64(entry["seconds"])
+    position = seconds if np.isnan(action["position"]) else action["position"]
     if time_ms >= entry["position_ms"] and not (np.isnan(position) and np.isnan(fraction)):
         in_seconds = not np.isnan(position)
-        entry["position"], entry["position_ms"] = position if in_seconds else entry["fraction"], time_ms
+        entry["position"], entry["position_ms"] = position if in_seconds else fraction, time_ms
         flags = flags & ~POSITION_IS_FRACTION if in_seconds else flags | POSITION_IS_FRACTION
     if kind == WATCH:
         unmeasured = np.isnan(seconds) and np.isnan(fraction)
