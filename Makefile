@@ -10,7 +10,7 @@ TORCH_OPTIONS = $(shell echo torch | UV_HTTP_RETRIES=0 UV_HTTP_CONNECT_TIMEOUT=3
 	>/dev/null 2>&1 && echo --torch-backend auto)
 INSTALL = $(BIN)/uv pip install --python $(BIN)/python $(TORCH_OPTIONS) --editable
 
-.PHONY: demo demo-kafka test lint bench install
+.PHONY: chaos demo demo-kafka test lint bench install
 
 demo: install
 	$(BIN)/watchnext demo $(DEMO_OPTIONS)
@@ -26,6 +26,11 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+FAULTS ?= 200
+SEED ?= 0
+chaos: .venv/installed-dev
+	CHAOS_FAULTS=$(FAULTS) CHAOS_SEED=$(SEED) $(BIN)/pytest --capture=no tests/system/test_chaos.py
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks

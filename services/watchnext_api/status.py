@@ -12,6 +12,7 @@ from watchnext.live.history import VIEWERS
 from watchnext.log.opening import LogConnection
 from watchnext.processing.processor import read_offsets
 from watchnext.settings import Settings
+from watchnext.store import keys
 from watchnext.store.control import Control, Duty, Report
 from watchnext_api.engine import Engine
 
@@ -53,6 +54,8 @@ class Status:
         ends = await log.ends()
         store.connect()
         applied = read_offsets(store, ends)
+        if store.get([keys.LOG_IDENTITY]) != [log.identity.encode()]:  # another log's offsets say nothing
+            applied = dict.fromkeys(ends, 0)
         records = sum(max(end - applied[partition], 0) for partition, end in ends.items())
         rows = store.count_dirty(log.partitions)
         try:

@@ -21,6 +21,15 @@ def watches(seed, count, *, viewers=60, videos=40, prefix="", start_ms=START_MS)
     ]
 
 
+def ml_100k(real_data):
+    """In time order, as HTTP takes them."""
+    rows = np.loadtxt(real_data / "ml-100k/u.data", np.int64)
+    return [
+        {"user_id": str(user), "video_id": str(video), "rating": rating, "timestamp": seconds}
+        for user, video, rating, seconds in rows[np.argsort(rows[:, 3], kind="stable")].tolist()
+    ]
+
+
 class Recount:
     """Of events that are all views."""
 

@@ -50,6 +50,7 @@ class EmbeddedLog:
         self._writer_thread = ThreadPoolExecutor(1, "log-writer")
         self._waiting: list[tuple[list[bytes], asyncio.Future[list[int]]]] = []
         self._flusher: asyncio.Task[None] | None = None
+        self._wal_holds_trimmed = True  # and so, perhaps, erased ids
 
     async def start(self) -> None:
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -64,8 +65,10 @@ class EmbeddedLog:
                 raise WatchnextError(f"{self._path} has format {found}. Upgrade watchnext to open it.")
             (self.identity,) = self._reader.execute("SELECT identity FROM about").fetchone()
 
-    def _connect(self) -> sqlite3.Connection:
-        database = sqlite3.connect(self._path, timeout=4, isolation_level=None, check_same_thread=False)
+    def _connect(self, patience_seconds: float = 4) -> sqlite3.Connection:
+        database = sqlite3.connect(
+            self._path, timeout=patience_seconds, isolation_level=None, check_same_thread=False
+        )
         database.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;")
         return database
 
@@ -138,12 +141,15 @@ class EmbeddedLog:
     def _trim(self, archived: int) -> None:
         ((start, _),) = self._writer.execute(BOUNDS).fetchall()
         while start < archived:
+            self._wal_holds_trimmed = True
             start = min(start + 500, archived)  # short steps, since ingest waits for the lock
             with _transaction(self._writer, "IMMEDIATE"):
                 self._writer.execute("DELETE FROM records WHERE position < ?", (start,))
                 self._writer.execute("UPDATE about SET start = max(start, ?)", (start,))
-        with _reachable():
-            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()  # old pages hold erased ids
+        if self._wal_holds_trimmed:
+            # Ingest waits as long as this does, so a slow reader puts it off to the next pass.
+            with _reachable(), closing(self._connect(patience_seconds=0.2)) as impatient:
+                ((self._wal_holds_trimmed, *_),) = impatient.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     async def bury(self, entry: Entry, reason: str) -> None:
         with _reachable():

@@ -65,7 +65,7 @@ class KafkaLog:
         except OffsetOutOfRangeError:
             raise Trimmed from None
         except (KafkaError, OSError) as error:
-            cause = str(error) or f"no answer in {patience} s"
+            cause = str(error).rstrip(".") or f"no answer in {patience} s"
             raise Unavailable(f"Kafka at {self._settings.kafka} cannot be used: {cause}.") from error
 
     async def _started(self, kind: type, **options: Any) -> Any:

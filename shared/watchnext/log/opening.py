@@ -43,8 +43,9 @@ class LogConnection:
                 await self._log.start()
                 self._started.set()
             except Unavailable as error:
+                if self._cause != str(error):
+                    logger.warning("%s Trying again.", error)
                 self._cause = str(error)
-                logger.warning("%s Trying again.", error)
                 await asyncio.sleep(1)
         try:
             await asyncio.Future()
