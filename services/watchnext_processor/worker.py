@@ -23,10 +23,11 @@ from watchnext.store.redis import RedisStore
 from watchnext_processor.intake import Intake
 
 STARTING = "Starting."
-REFRESH_ROWS = 400
+REFRESH_ROWS = 150
 IDLE_SECONDS, CHORE_SECONDS = 0.1, 1.0
 PAUSE_SECONDS_A_BYTE = 2e-7  # after a large batch more is likely on its way, and would undo a refresh
-APPLYING_PER_REFRESHING = 2  # the split of time while records keep coming
+APPLYING_PER_REFRESHING = 5  # the split of time while records keep coming
+LINGER_SECONDS, SMALL_BATCH_BYTES = 0.02, 20_000  # a stream of small records is cheaper taken together
 
 APPLIED = Counter("watchnext_applied_events", "Events that this worker applied")
 DELAY = Histogram(
@@ -74,7 +75,8 @@ class Worker:
             await self._check_archive()
         await self._check_log()
         while store.delete_retired():  # first, so that a rebuild does not need twice the memory
-            await asyncio.sleep(0)
+            in_a_row = in_a_row + 1 if size else 0
+            await asyncio.sleep(LINGER_SECONDS if in_a_row > 2 and size < SMALL_BATCH_BYTES else 0)
         identity = log.identity.encode()
         if store.get([keys.LOG_IDENTITY]) == [None]:
             store.commit(Write(expected={keys.LOG_IDENTITY: b""}, values={keys.LOG_IDENTITY: identity}))
@@ -105,6 +107,7 @@ class Worker:
 
     async def _work(self, processor: Processor) -> None:
         wait_seconds = chores_at = refresh_at = 0.0
+        in_a_row = 0
         while True:
             partitions = self._intake.partitions()
             size = await self._apply_next(processor, read_offsets(self._store, partitions), wait_seconds)
@@ -112,11 +115,13 @@ class Worker:
             if not size or (began >= refresh_at and wait_seconds < 0.002) or began >= refresh_at + 1:
                 clean = self._refresh(processor, partitions)
                 wait_seconds = IDLE_SECONDS if clean else wait_seconds
+                in_a_row *= not clean
                 refresh_at = time.monotonic() + (time.monotonic() - began) * APPLYING_PER_REFRESHING
             if began >= chores_at:
                 await self._do_chores(partitions, idle=not size)
                 chores_at = time.monotonic() + CHORE_SECONDS
-            await asyncio.sleep(0)
+            in_a_row = in_a_row + 1 if size else 0
+            await asyncio.sleep(LINGER_SECONDS if in_a_row > 2 and size < SMALL_BATCH_BYTES else 0)
 
     async def _apply_next(self, processor: Processor, offsets: Offsets, wait_seconds: float) -> int:
         """Returns roughly how many bytes there were."""

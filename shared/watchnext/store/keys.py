@@ -9,7 +9,7 @@ LOG_IDENTITY = b"log"
 
 ROW = b"r:"
 TOP = b"t:"
-DIRTY = b"dirty:"  # by shard: rows to refresh, scored by the bytes appended
+DIRTY = b"dirty:"  # by shard: rows to refresh, scored by how much they have changed
 
 
 def offset(partition: int) -> bytes:

@@ -19,6 +19,7 @@ from watchnext.store.base import Refresh, Replaced, Write, new_stamp
 
 FORMAT = 1  # state in another format is rebuilt from the archive and the log
 MAX_PENDING_BYTES = 2_000_000
+LUCKY_ONE_IN = 8
 FEED_PAGE = 200
 
 SCRIPTS = {
@@ -143,7 +144,10 @@ class RedisStore:
         return b"%b%b%d" % (self._prefix, keys.DIRTY, shard)
 
     def dirtiest(self, shard: int, count: int) -> list[int]:
-        return list(map(int, self.call("ZREVRANGE", self._dirty(shard), 0, count - 1)))
+        videos = self.call("ZREVRANGE", self._dirty(shard), 0, count - 1)
+        if len(videos) == count >= LUCKY_ONE_IN:  # a few by lot as well, so that every row's turn comes
+            videos += self.call("ZRANDMEMBER", self._dirty(shard), count // LUCKY_ONE_IN)
+        return list(dict.fromkeys(map(int, videos)))
 
     def count_dirty(self, shards: int) -> int:
         return sum(self.call("ZCARD", self._dirty(shard)) for shard in range(shards))

@@ -32,8 +32,10 @@ for index = 0, #videos / 4 - 1 do
   local video = struct.unpack('<i4', videos, 4 * index + 1)
   local stop = struct.unpack('<i8', ends, 8 * index + 1)
   local name = string.format('%d', video)
-  redis.call('APPEND', row_prefix .. name, string.sub(data, start + 1, stop))
-  redis.call('ZINCRBY', dirty[video % shards], string.format('%d', stop - start), name)
+  local length = redis.call('APPEND', row_prefix .. name, string.sub(data, start + 1, stop))
+  -- Change counts for more in a short row, or under load a new video would wait behind the hits for ever.
+  local urgency = 1 + 1000 * (stop - start) / length ^ 0.75
+  redis.call('ZINCRBY', dirty[video % shards], string.format('%d', urgency), name)
   start = stop
 end
 

@@ -20,7 +20,7 @@ for index = 0, #videos / 4 - 1 do
   local tail = redis.call('GETRANGE', key, string.format('%d', read_end - read_start), '-1')
   put(key, string.sub(rows, row_start + 1, row_end) .. tail)
   put(top_prefix .. name, string.sub(tops, top_start + 1, top_end))
-  if tail == '' then redis.call('ZREM', dirty, name) else redis.call('ZADD', dirty, #tail, name) end
+  if tail == '' then redis.call('ZREM', dirty, name) end
   read_start, row_start, top_start = read_end, row_end, top_end
 end
 return 1
