@@ -166,3 +166,17 @@ def test_look_up_and_distinct_match_dicts(seed):
     assert found.tolist() == [rows.get(video, [0, 0]) for video in wanted]
     both = np.concatenate([videos, wanted])
     assert evidence.distinct(both, dirty_slots(random)).tolist() == list(dict.fromkeys(both.tolist()))
+
+
+@pytest.mark.parametrize("size", [0, 1, 500, 3000])
+def test_latest_views_fade_by_their_number(size):
+    random = np.random.default_rng(size)
+    log = [(place, random.integers(VIDEOS), 0, random.random() < 0.9) for place in range(size)]
+    recent = RecentViews(np.array(log, VIEW), VIDEOS)
+
+    expected = defaultdict(lambda: defaultdict(float))
+    for age, (_, video, _, in_order) in enumerate(log[::-1][: evidence.LATEST_VIEWS]):
+        for half_life in evidence.LATEST_HALF_LIVES if in_order else ():
+            expected[video][half_life] += 0.5 ** (age / half_life)
+    found = evidence.count_latest(recent.links, size, dirty_slots(random))
+    assert_same(as_dicts(*found, evidence.LATEST_HALF_LIVES), expected)

@@ -76,7 +76,7 @@ def _read_history(
             to = count
             while seeds[to] != entry["video"]:
                 to += 1
-            if at == len(places) - 1:
+            if at == len(places) - 1 and to == count:  # the stored view of it, rather than a new one
                 times_ms[to] = entry["time_ms"]
         else:
             seeds[to], times_ms[to], kept = entry["video"], entry["time_ms"], kept + 1

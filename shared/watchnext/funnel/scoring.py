@@ -11,12 +11,13 @@ from watchnext.funnel.sources.co_views import CoViews
 from watchnext.funnel.sources.content import Content, NewVideo, Words, steering
 from watchnext.funnel.sources.context import Context
 from watchnext.funnel.sources.follows import Follows
+from watchnext.funnel.sources.latest import Latest
 from watchnext.funnel.sources.source import Source
 from watchnext.funnel.sources.trails import Trails
 from watchnext.funnel.sources.trained import Binding, Trained
 from watchnext.settings import RuleSettings
 
-LIVE_SOURCES: tuple[Source, ...] = (CoViews(), Trails(), Content(), Charts(), Context(), Follows())
+LIVE_SOURCES: tuple[Source, ...] = (CoViews(), Trails(), Content(), Charts(), Latest(), Context(), Follows())
 NEVER_LEARNED: tuple[Source, ...] = (Words(), NewVideo())
 
 # These weigh in directly, since a log may hold too little of them to learn from: the log-odds that
@@ -40,19 +41,21 @@ class Scoring:
         columns = {name: source.columns for name, source in self.sources.items()}
         # A ranker from a release with other columns waits for the next training to replace it.
         self._ranker = ranker if ranker and ranker.columns.items() <= columns.items() else None
-        blended = (
-            self._ranker.columns if self._ranker else [name for name in self.sources if name in FIXED_BLEND]
-        )
-        self._personal = Lineup([self.sources[name] for name in dict.fromkeys([*blended, *STEERS])])
-        self._ranked_width = sum(len(columns[name]) for name in blended)
+        self._fixed = self._lineup([name for name in self.sources if name in FIXED_BLEND])
+        self._learned = self._lineup(list(self._ranker.columns)) if self._ranker else self._fixed
+        self._ranked_width = sum(map(len, self._ranker.columns.values())) if self._ranker else 0
         self._related = Lineup([self.sources[name] for name in (*RELATED_BLEND, "words")], RELATED_BLEND)
 
+    def _lineup(self, blended: list[str]) -> Lineup:
+        return Lineup([self.sources[name] for name in dict.fromkeys([*blended, *STEERS])])
+
     def blend(self, query: Query, related: bool, count: int) -> list[Pick]:
-        lineup = self._related if related else self._personal
+        # The ranker learns from viewers with a past, so it has no say about one without.
+        lineup = self._related if related else self._learned if len(query.seeds) else self._fixed
         videos, _, table = candidates = lineup.gather(query)
         if not len(videos):
             return []
-        if self._ranker and not related:
+        if self._ranker and lineup is self._learned:
             scores = self._ranker.network(table=np.ascontiguousarray(table[:, : self._ranked_width]))
         else:
             scores = lineup.fixed_scores(table)

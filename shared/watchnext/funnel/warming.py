@@ -19,4 +19,4 @@ def warm_up(settings: Settings, model: Model | None = None) -> None:
     funnel.make_query("home", ListRequest(), funnel.read_viewer(None), 0).selection.narrow = None
     funnel.page("home", ListRequest(user_id="0", count=100), 0)
     for name in ("related", "continue"):
-        funnel.page(name, ListRequest(user_id="0", video_id=funnel.mirror.video_ids[0]), 0)  # type: ignore[arg-type]
+        funnel.page(name, ListRequest(user_id="0", video_id=funnel.mirror.video_ids[0]), 0)

@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from watchnext.live.jit import kernel
+from watchnext.live.jit import int32, kernel
 from watchnext.live.recent import EARLIER, LATER, LENGTH, NONE, SAME_VIDEO, STEP, TRAIL, VIDEO
 from watchnext.live.rows import SHRINK
 from watchnext.live.top import offer
@@ -36,9 +36,11 @@ TRAIL_COLUMNS = (
 )
 TRAIL_WIDTH = len(TRAIL_COLUMNS)
 
+LATEST_VIEWS, LATEST_HALF_LIVES = 1200, (80, 400)  # counted in views
+
 
 @kernel
-def _whole(upper_half: int) -> float:
+def _whole(upper_half: int) -> np.float32:
     return np.uint32(upper_half << 16).view(np.float32)
 
 
@@ -90,7 +92,7 @@ def walk_trails(
     links: np.ndarray,
     by_video: np.ndarray,
     viewers: np.ndarray,
-    count_views: int,
+    view_count: int,
     own_viewer: int,
     seeds: np.ndarray,
     weights: np.ndarray,
@@ -126,7 +128,7 @@ def walk_trails(
     for index in range(count):
         alike = (overlaps[index] + closeness[index]) ** 2 / links[links[anchors[index], TRAIL], LENGTH] ** 0.3
         if alike > likeness[0]:
-            offer(likeness, kept, alike, np.int32(index))
+            offer(likeness, kept, alike, int32(index))
 
     videos = np.empty(TRAILS_KEPT * TRAIL_STEPS * 2, np.int32)
     table, rows = np.empty((len(videos), TRAIL_WIDTH), np.float32), 0
@@ -136,7 +138,7 @@ def walk_trails(
         age, anchor = anchor_ages[index], anchors[index]
         alike = overlaps[index] ** 2 / np.sqrt(links[links[anchor, TRAIL], LENGTH]) * 0.8**age
         close = closeness[index] ** 2
-        today = closeness[index] / (1 + (count_views - anchor) / 1000)
+        today = closeness[index] / (1 + (view_count - anchor) / 1000)
         # How many of the viewer's latest videos this trail took in the same order.
         in_step, place = 0, links[anchor, EARLIER]
         while place != NONE and in_step < min(3, len(seeds) - age - 1):
@@ -171,6 +173,24 @@ def walk_trails(
 
 
 @kernel
+def count_latest(links: np.ndarray, view_count: int, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each video's views among the site's latest, fading by their number rather than by time."""
+    videos, table, rows = np.empty(LATEST_VIEWS, np.int32), np.zeros((LATEST_VIEWS, 2), np.float32), 0
+    quick = slow = 1.0
+    for place in range(view_count - 1, max(view_count - LATEST_VIEWS, 0) - 1, -1):
+        if links[links[place, TRAIL], LENGTH]:  # a late view is on no trail
+            video = links[place, VIDEO]
+            row = slots[video]
+            if not (0 <= row < rows and videos[row] == video):
+                row, rows = rows, rows + 1
+                slots[video], videos[row] = row, video
+            table[row, 0] += quick
+            table[row, 1] += slow
+        quick, slow = quick * 0.5 ** (1 / LATEST_HALF_LIVES[0]), slow * 0.5 ** (1 / LATEST_HALF_LIVES[1])
+    return videos[:rows], table[:rows]
+
+
+@kernel
 def propose(videos: np.ndarray, table: np.ndarray, quotas: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """For each column, up to its quota of the allowed videos with the highest positive values."""
     proposals, count = np.empty(quotas.sum(), np.int32), 0
@@ -179,7 +199,7 @@ def propose(videos: np.ndarray, table: np.ndarray, quotas: np.ndarray, allowed: 
             scores, rows = np.zeros(quota), np.full(quota, NONE, np.int32)
             for row in range(len(videos)):
                 if table[row, column] > scores[0] and allowed[videos[row]]:
-                    offer(scores, rows, np.float64(table[row, column]), np.int32(row))
+                    offer(scores, rows, np.float64(table[row, column]), int32(row))
             for row in rows:
                 if row != NONE:
                     proposals[count] = videos[row]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from watchnext.live.jit import kernel
+from watchnext.live.jit import int64, kernel
 
 # From 7.5 minutes to 3.7 years: the blend learns which ones suit a site's pace.
 HALF_LIVES_MS = 450_000.0 * 8.0 ** np.arange(7)
@@ -24,7 +24,7 @@ def _tick(leaders: np.ndarray, viewer: int, time_ms: int) -> int:
             replaced = place
     if time_ms > leaders[replaced, 1]:
         leaders[replaced, 0], leaders[replaced, 1] = viewer, time_ms
-    clock_ms = np.int64(2**62)
+    clock_ms = int64(2**62)
     for place in range(CLOCK_VIEWERS):
         if leaders[place, 1] >= 0:
             clock_ms = min(clock_ms, leaders[place, 1])

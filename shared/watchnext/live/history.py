@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from watchnext.live.jit import kernel
+from watchnext.live.jit import int64, kernel
 
 MAX_ENTRIES = 50_000
 MAX_REORDER = 2000  # how far back a late view is moved, which bounds the work
@@ -82,7 +82,7 @@ def withdrawn_tallies(entries: np.ndarray) -> np.ndarray:
     changes, count, tallies = np.empty(len(entries) * TALLIES, TALLY_CHANGE), 0, np.zeros(TALLIES)
     for entry in entries:
         _add_share(entry, -1.0, tallies)
-        count = _note_changes(entry["video"], tallies, changes, np.int64(count))
+        count = _note_changes(entry["video"], tallies, changes, int64(count))
     return changes[:count]
 
 
@@ -95,7 +95,7 @@ def _absorb(entry: np.void, action: np.void, view_seconds: float, view_fraction:
         action["seconds"],
         action["fraction"],
     )
-    flags = np.int64(entry["flags"]) | (0 if action["from_browser"] else VOUCHED)
+    flags = int64(entry["flags"]) | (0 if action["from_browser"] else VOUCHED)
     rated = not np.isnan(action["rating"]) and kind in (WATCH, RATE)
     is_view = rated or kind == LIKE
     if rated and time_ms >= entry["rating_ms"]:
@@ -155,7 +155,7 @@ def apply_actions(
             action = actions[taken]
             taken += 1
             video = action["video"]
-            place = np.int64(place_of[video])
+            place = int64(place_of[video])
             if not (first <= place < end and out[place]["video"] == video):
                 if size >= MAX_ENTRIES:
                     continue
@@ -170,7 +170,7 @@ def apply_actions(
             _add_share(entry, -1.0, tallies)
             _absorb(entry, action, view_seconds, view_fraction)
             _add_share(entry, 1.0, tallies)
-            changed = _note_changes(video, tallies, changes, np.int64(changed))
+            changed = _note_changes(video, tallies, changes, int64(changed))
             if entry["flags"] & VIEWED:
                 if not was_viewed and entry["time_ms"] < newest_ms:
                     entry["flags"] |= LATE

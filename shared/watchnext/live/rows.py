@@ -4,13 +4,16 @@ A row is a run of chunks, so adding to it is one APPEND. A chunk lists videos in
 varints, `gap * 4 + form` and then the counts that the form has, and ends with a zero byte.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
-from watchnext.live.jit import kernel
+from watchnext.live.jit import int32, int64, kernel
 from watchnext.live.top import offer
+
+trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
 
 PAIR_ALL_UP_TO = 1000  # a viewer's first views pair with all earlier ones,
 PAIR_WINDOW = 50  # later ones with this many,
@@ -93,7 +96,7 @@ def _write_chunk(counts: np.ndarray, videos: np.ndarray, data: np.ndarray, at: i
                 at = _put(data, _put(data, at, after << 1 ^ after >> 63), before << 1 ^ before >> 63)
             counts[video, 0] = counts[video, 1] = counts[video, 2] = 0
             previous = video
-    return _put(data, at, np.int64(0)) if at > began else at
+    return _put(data, at, int64(0)) if at > began else at
 
 
 @kernel
@@ -138,7 +141,7 @@ def pair_chunks(
     for index, video in enumerate(rows):
         ends[index], counts[video, 0] = counts[video, 0] - 1, 0
 
-    data, at = np.empty(1024 + 16 * len(videos), np.uint8), np.int64(0)
+    data, at = np.empty(1024 + 16 * len(videos), np.uint8), int64(0)
     for index in range(len(rows)):
         place = ends[index]
         while place >= 0:
@@ -175,7 +178,7 @@ def _read_row(row: np.ndarray, counter: Counter) -> np.ndarray:
     counts, bits, summary, _ = counter
     video, value, shift, tally, wanted = -1, 0, 0, 0, 0
     for byte in row:
-        value |= np.int64(byte & 127) << shift
+        value |= int64(byte & 127) << shift
         if byte >= 128:
             shift += 7
             continue
@@ -224,10 +227,10 @@ def _drop_weakest(counts: np.ndarray, videos: np.ndarray, keep: int) -> np.ndarr
             counts[video, CO_VIEWS] * NEAR_UNIT + 2 * (counts[video, AFTER] + counts[video, BEFORE])
         )
         if strength > strengths[0]:
-            offer(strengths, places, strength, np.int32(place))
+            offer(strengths, places, strength, int32(place))
     stays, kept = np.zeros(len(videos), np.bool_), 0
-    for place in places:
-        stays[len(videos) - 1 - place] = True
+    for back in places:
+        stays[len(videos) - 1 - back] = True
     for place, video in enumerate(videos):
         if stays[place]:
             videos[kept] = video
@@ -238,7 +241,7 @@ def _drop_weakest(counts: np.ndarray, videos: np.ndarray, keep: int) -> np.ndarr
 
 
 @kernel
-def _upper_half(count: float) -> int:
+def _upper_half(count: float) -> np.uint32:
     return (np.float32(count).view(np.uint32) + 0x8000) >> 16
 
 
@@ -251,7 +254,7 @@ def refresh_rows(
     folded, folded_ends, at = (
         np.empty(len(data) + 1024, np.uint8),
         np.empty(len(owners), np.int64),
-        np.int64(0),
+        int64(0),
     )
     tops, top_ends, listed = (
         np.empty(len(owners) * sum(TOP_SIZES), TOP_ENTRY),
@@ -271,11 +274,11 @@ def refresh_rows(
                 if tally == CO_VIEWS:
                     score /= max(viewers[owner] + viewers[video] - score, score) + SHRINK
                 if score > scores[0]:
-                    offer(scores, places, score, np.int32(place))
-            for place in places:
-                if place >= 0 and not chosen[place]:
-                    chosen[place] = True
-                    video, top = videos[place], tops[listed]
+                    offer(scores, places, score, int32(place))
+            for best in places:
+                if best >= 0 and not chosen[best]:
+                    chosen[best] = True
+                    video, top = videos[best], tops[listed]
                     top["video"], top["co_views"] = video, _upper_half(counts[video, CO_VIEWS] / 1)
                     top["after"] = _upper_half(counts[video, AFTER] / NEAR_UNIT)
                     top["before"] = _upper_half(counts[video, BEFORE] / NEAR_UNIT)

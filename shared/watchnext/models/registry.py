@@ -1,7 +1,7 @@
 """Every trained method's serving class, by name."""
 
-from watchnext.models.clusters import Clusters
 from watchnext.models.candidate_net import CandidateNet
+from watchnext.models.clusters import Clusters
 from watchnext.models.concatnet import ConcatNet
 from watchnext.models.groups import GroupPopular, GroupTopRated
 from watchnext.models.item_knn import ItemKnn

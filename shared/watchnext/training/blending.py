@@ -29,6 +29,7 @@ PRICES = {
     "content": 0.005,
     "trails": 0.004,
     "candidate_net": 0.004,
+    "latest": 0.003,
     "group_top_rated": 0.003,
     "group_popular": 0.002,
     "follows": 0.002,

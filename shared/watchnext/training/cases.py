@@ -12,9 +12,8 @@ from watchnext.funnel.query import Query
 from watchnext.live.history import DISLIKED, VIEWED
 from watchnext.training.replay import Replay
 
-SAMPLED = 64  # candidates kept of a case that is trained on
+SAMPLED = 64  # the candidates kept of a case
 TOUCHES_A_LIST = 5
-NEWCOMER_SHARE = 0.1  # a new viewer's case teaches little, and some logs hold hardly any others
 REJECTION_WEIGHT = 0.5
 
 
@@ -28,7 +27,6 @@ class Case:
     bounds: np.ndarray  # the lowest and highest of each column, over all candidates
     proposers: np.ndarray  # for each candidate, a bit for each source
     stands_for: np.ndarray  # log of the candidates that each sampled one stands for
-    fixed: np.ndarray  # the fixed blend's scores
     targets: np.ndarray = field(init=False)  # bool, by candidate
     weight: float = 0.0  # above 0: the target was watched; below: the targets were turned down
 
@@ -51,23 +49,18 @@ def collect_cases(
     replay: Replay, events: pl.DataFrame, lineup: Lineup, also: Callable[[Event], None] | None = None
 ) -> list[Case]:
     """Play the events. `also` is called wherever a case could be made."""
-    stops, cases, newcomers = find_stops(events), [], 0
+    stops, cases = find_stops(events), []
     named = dict(stops.iter_rows())
     for place, event in replay.play(events, stops["place"].to_numpy()):
         if also:
             also(event)
         query = replay.query(event)
-        if not len(query.seeds) and newcomers > NEWCOMER_SHARE * len(cases):
-            continue
-        if case := make_case(query, lineup, place, named[place]):
+        if len(query.seeds) and (case := make_case(query, lineup, place, named[place])):
             cases.append(case)
-            newcomers += not len(query.seeds)
     return label(cases, events, replay)
 
 
-def make_case(
-    query: Query, lineup: Lineup, place: int, video_ids: list[str], whole: bool = False
-) -> Case | None:
+def make_case(query: Query, lineup: Lineup, place: int, video_ids: list[str]) -> Case | None:
     """None where no candidate is one that the event names, since no ranking could then have helped."""
     numbers = [query.mirror.numbers[one] for one in video_ids if one in query.mirror.numbers]
     if not (numbers := [video for video in numbers if query.allowed[video]]):
@@ -79,13 +72,13 @@ def make_case(
     fixed = lineup.fixed_scores(candidates.table)
     others = np.flatnonzero(~is_named)
     named = np.flatnonzero(is_named)[: SAMPLED // 4]
-    kept, stands_for = _sample(fixed[others], len(others) if whole else SAMPLED - len(named), place)
+    kept, stands_for = _sample(fixed[others], SAMPLED - len(named), place)
     kept = np.concatenate((named, others[kept]))
     table = candidates.table
     return Case(
         *(place, query.request.user_id or "", candidates.videos[kept], len(named), table[kept]),
         *(np.stack((table.min(0), table.max(0))), _proposers(candidates, query.slots)[kept]),
-        *(np.concatenate((np.zeros(len(named)), stands_for)), fixed[kept]),
+        np.concatenate((np.zeros(len(named)), stands_for)),
     )
 
 
@@ -131,6 +124,6 @@ def label(cases: list[Case], events: pl.DataFrame, replay: Replay) -> list[Case]
     if (timed := np.flatnonzero(seconds > 0)).size:
         # The square root, so that long videos do not win on length alone.
         weights = np.sqrt(np.clip(seconds[timed] / np.median(seconds[timed]), 0.04, 9))
-        for index, weight in zip(timed, weights / weights.mean(), strict=True):
+        for index, weight in zip(timed.tolist(), weights / weights.mean(), strict=True):
             cases[index].weight = float(weight)
     return [case for case in cases if case.weight]

@@ -35,7 +35,7 @@ from watchnext.training.methods.registry import FITS
 from watchnext.training.replay import Replay
 from watchnext.training.trial import Contender, Trial
 
-HELD_SHARE, MOST_CASES = 0.2, 24_000
+HELD_SHARE, MOST_CASES = 0.3, 20_000
 GATE_SHARE, MOST_GATE_CASES = 0.2, 1500
 MIN_CASES = 200  # with fewer, the fixed blend stays
 LEARNED, FIXED = "the learned blend", "the fixed blend"
@@ -114,7 +114,9 @@ class _Training:
 
     def _split(self) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
         events = self._events
-        places = [*find_stops(events)["place"], len(events)]
+        stops = find_stops(events)["place"]
+        returning = ~events["user_id"].is_first_distinct()
+        places = stops.filter(returning.gather(stops)).cast(pl.Int64).append(pl.Series([len(events)]))
         held = min(int(len(places) * HELD_SHARE), MOST_CASES)
         gated = min(int(held * GATE_SHARE), MOST_GATE_CASES)
         first, second = places[-1 - held], places[-1 - gated]

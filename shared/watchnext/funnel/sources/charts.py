@@ -13,7 +13,7 @@ from watchnext.models.method import Opinion
 class Charts:
     name = "charts"
     voice = 0.4
-    columns = STANDING_COLUMNS
+    columns: tuple[str, ...] = STANDING_COLUMNS
     quotas = quotas_for(columns, {"trending": 60, "lasting": 40, "popular": 10})
 
     def consider(self, query: Query, quotas: np.ndarray) -> Opinion:

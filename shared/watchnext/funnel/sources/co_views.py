@@ -28,7 +28,7 @@ def read_lists(
 class CoViews:
     name = "co_views"
     voice = 0.8
-    columns = CO_VIEW_COLUMNS
+    columns: tuple[str, ...] = CO_VIEW_COLUMNS
     quotas = quotas_for(
         columns, {"jaccard_0.5": 30, "jaccard_0.95": 40, "after_0.5": 30, "after_0.95": 40, "after_lift": 30}
     )

@@ -44,7 +44,7 @@ def resembling(
 class Content:
     name = "content"
     voice = 0.5
-    columns = ("likeness",)
+    columns: tuple[str, ...] = ("likeness",)
     quotas = np.array([20])
 
     def consider(self, query: Query, quotas: np.ndarray) -> Opinion | None:
@@ -69,7 +69,7 @@ class NewVideo(Content):
 class Words:
     name = "words"
     voice = 1.0
-    columns = ("match",)
+    columns: tuple[str, ...] = ("match",)
     quotas = np.array([100])
 
     def consider(self, query: Query, quotas: np.ndarray) -> Opinion | None:

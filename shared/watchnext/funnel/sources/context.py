@@ -9,7 +9,7 @@ from watchnext.models.method import Opinion
 SESSION_GAP_MS = 1_800_000
 RECENT = 10
 COLUMNS = (
-    *("views", "session_views", "idle_hours", "last_gap_seconds", "usual_gap_seconds", "last_viewers"),
+    *("views", "session_views", "idle_hours", "last_gap_seconds", "usual_gap", "last_viewers"),
     *("fame_gap", "last_fame_gap", "debut_gap_days", "last_debut_gap_days", "debut_lead_days", "length_gap"),
     *("last_channel", "channel_views", "duration"),
 )
@@ -68,7 +68,7 @@ def _describe(
 class Context:
     name = "context"
     voice = 0.0
-    columns = COLUMNS
+    columns: tuple[str, ...] = COLUMNS
     quotas = np.zeros(WIDTH, np.int64)
 
     def consider(self, query: Query, quotas: np.ndarray) -> Opinion | None:

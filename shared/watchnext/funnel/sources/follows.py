@@ -16,7 +16,7 @@ LIKES_READ = 50
 class Follows:
     name = "follows"
     voice = 0.9
-    columns = ("likes",)
+    columns: tuple[str, ...] = ("likes",)
     quotas = np.array([20])
 
     def consider(self, query: Query, quotas: np.ndarray) -> Opinion | None:

@@ -12,7 +12,7 @@ from watchnext.store.mirror import viewer_number
 class Trails:
     name = "trails"
     voice = 0.6
-    columns = TRAIL_COLUMNS
+    columns: tuple[str, ...] = TRAIL_COLUMNS
     quotas = quotas_for(columns, {"next": 20, "ahead": 40, "close": 50, "lately": 30})
 
     def consider(self, query: Query, quotas: np.ndarray) -> Opinion | None:

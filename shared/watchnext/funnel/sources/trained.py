@@ -82,7 +82,7 @@ class Binding:
 
 
 class Trained:
-    columns = ("score",)
+    columns: tuple[str, ...] = ("score",)
     voice = 0.1  # a model scores every video, so a fair score is no evidence
 
     def __init__(self, name: str, method: Method, binding: Binding) -> None:

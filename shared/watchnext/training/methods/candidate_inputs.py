@@ -62,7 +62,7 @@ def make_inputs(dataset: Dataset, earlier: Inputs | None) -> Inputs:
 
 def _describe(video: Video) -> list[str]:
     labels = [*(video.get("categories") or ())[:4], *(video.get("tags") or ())[:4]]
-    named = [f"{name} {video[name]}" for name in ("channel", "series") if video.get(name)]  # type: ignore[literal-required]
+    named = [f"{name} {video[name]}" for name in ("channel", "series") if video.get(name)]
     text = words(video.get("title") or "")[::-1]
     return list(dict.fromkeys([*named, *(f"label {label}" for label in labels), *context_tokens((), text)]))
 

@@ -19,19 +19,19 @@ from watchnext.training.methods.candidate_inputs import Inputs, make_inputs
 from watchnext.training.schedule import linear_cycle
 from watchnext.training.vectors import index_vectors
 
-SIZE, HIDDEN, DROPOUT = 64, 128, 0.5
+SIZE, HIDDEN, DROPOUT = 64, 128, 0.6
 FADES = (0.0, 0.5, 0.8, 0.95)
 WINDOWS_A_STEP = 16
 NEGATIVES = 768  # a larger catalogue's softmax is sampled
 EPOCHS, RESUMED_EPOCHS = 10, 3
 RATE, RESUMED_RATE, WEIGHT_DECAY = 0.015, 0.005, 0.2
 FIRST_SPREAD = 0.05
-RECENCY = 3.0
-LATER_VIEWS = ()
 
 
 class ViewerTower(nn.Module):
     """From averages of the history at several paces, the context and the example's age, to a query."""
+
+    fades: Tensor
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,7 +48,7 @@ class ViewerTower(nn.Module):
     def combine(self, sums: Tensor, totals: Tensor, context: Tensor, age: Tensor) -> Tensor:
         """`sums[..., pace, :]` is the faded sum of the history's vectors, and `totals` that of its fades."""
         means = sums / totals.clamp(min=1).sqrt()[..., None]
-        about = torch.stack([age, age.sqrt(), totals[..., -1] / 10], -1)
+        about = torch.stack([8 * age - 4, 8 * torch.exp(-8 * age), totals[..., -1] / 10], -1)
         query = self.layers(torch.cat([means.flatten(-2), context, about], -1)) + (means * self.skip).sum(-2)
         return functional.pad(query + context, (0, 1), value=1.0)  # the 1 meets each video's bias
 
@@ -93,8 +93,8 @@ class Checkpoint:
 
 def fit(dataset: Dataset, settings: Settings, previous: Fitted | None = None) -> Fitted:
     device = choose_device(settings.device)
-    earlier: Checkpoint | None = previous and previous.checkpoint
-    inputs = make_inputs(dataset, earlier and earlier.inputs)
+    earlier: Checkpoint | None = previous.checkpoint if previous else None
+    inputs = make_inputs(dataset, earlier.inputs if earlier else None)
     with repeatable(device, len(inputs.videos)):
         viewer, video = ViewerTower(), VideoTower(inputs)
         if earlier:
@@ -144,15 +144,13 @@ def _train(
     odds = (torch.bincount(stream, minlength=video_count) + 0.3) ** 0.7
     odds /= odds.sum()
     steps = torch.arange(HISTORY, device=device)
-    # Newer views say more about what comes next, so windows start among them more often.
-    start_odds = (1 + RECENCY * torch.exp(-ages / 0.2)).cumsum(0, dtype=torch.float64)
     viewer.train()
     losses = []
     for _ in range(epochs):
         total = torch.zeros((), device=device)
         for _ in range(steps_an_epoch):
-            starts = torch.searchsorted(start_odds, torch.rand(windows, device=device) * start_odds[-1])
-            places = (starts[:, None] + steps - HISTORY // 2) % size
+            starts = torch.randint(size, (windows, 1), device=device)
+            places = (starts + steps) % size
             sampled = video_count > NEGATIVES
             negatives = (
                 torch.multinomial(odds, NEGATIVES, True)
@@ -199,10 +197,4 @@ def _softmax_loss(
         .flatten(0, 1)
         .addmm(queries.flatten(0, 1), rivals.T)
     )
-    rivalry = logits.logsumexp(-1).unflatten(0, videos.shape)
-    loss = functional.softplus(rivalry - (queries * targets).sum(-1)).mean()
-    # The views just after the next one are nearly as likely to have come first.
-    for step, share in enumerate(LATER_VIEWS, 1):
-        misses = functional.softplus(rivalry[:, :-step] - (queries[:, :-step] * targets[:, step:]).sum(-1))
-        loss = loss + share * (misses * (viewers[:, :-step] == viewers[:, step:])).mean()
-    return loss
+    return functional.softplus(logits.logsumexp(-1) - (queries * targets).sum(-1).flatten()).mean()

@@ -1,0 +1,82 @@
+import msgspec
+import numpy as np
+import pytest
+
+from support.logs import START_MS, chained_events, history_of
+from watchnext.events import Event
+from watchnext.funnel.blend import Lineup
+from watchnext.models.method import pack_texts
+from watchnext.models.model import Model
+from watchnext.profiles import digest
+from watchnext.settings import Settings
+from watchnext.training.cases import SAMPLED, _sample, collect_cases
+from watchnext.training.methods.registry import FITS
+from watchnext.training.replay import Replay
+
+
+def cases_of(events, loaded, methods=()):
+    history, settings = history_of(events), Settings()
+    replay = Replay(history, settings)
+    replay.load(history.events[:loaded])
+    dataset = replay.dataset()
+    rows = {
+        "videos": pack_texts(dataset.video_ids),
+        "viewers": pack_texts(list(map(digest, dataset.user_ids))),
+    }
+    replay.funnel.use(
+        Model({"rows": rows} | {name: FITS[name](dataset, settings, None).arrays for name in methods})
+    )
+    cases = collect_cases(replay, history.events[loaded:], Lineup(replay.funnel.scoring.learnable))
+    return cases, replay.mirror.video_ids
+
+
+def test_scrambling_later_events_changes_no_earlier_feature():
+    events, loaded, kept = chained_events(120), 700, 900
+    random = np.random.default_rng(1)
+    scrambled = events[:kept] + [
+        msgspec.structs.replace(
+            event, video_id=f"v{random.integers(200)}", user_id=f"u{random.integers(120)}"
+        )
+        for event in events[kept:]
+    ]
+
+    (honest, _), (other, _) = (cases_of(log, loaded, FITS) for log in (events, scrambled))
+
+    earlier = [case for case in honest if case.place < kept - loaded]
+    assert len(earlier) > 100
+    for case, twin in zip(earlier, other, strict=False):
+        assert (case.place, case.videos.tolist()) == (twin.place, twin.videos.tolist())
+        np.testing.assert_array_equal(case.table, twin.table)
+    assert honest[-1].table.tobytes() != other[-1].table.tobytes()
+
+
+def test_a_case_is_judged_by_how_it_ended():
+    past, at = chained_events(60), START_MS + 10**8
+    script = [
+        ("v0", {}),
+        ("v7", {"watch_seconds": 2}),  # a first heartbeat, of a view that goes on
+        ("v7", {"watch_seconds": 900}),
+        ("v14", {"watch_seconds": 100}),
+        ("v21", {"watch_seconds": 3}),
+        ("v28", {"type": "dislike"}),
+        ("v35", {"type": "impression", "playlist_id": "p"}),
+        ("v42", {"type": "impression", "playlist_id": "p"}),
+        ("v42", {}),
+    ]
+    events = [Event("new", video_id, at + step, **fields) for step, (video_id, fields) in enumerate(script)]
+
+    cases, video_ids = cases_of(past + events, len(past))
+
+    weights = {video_ids[video]: case.weight for case in cases for video in case.videos[case.targets]}
+    assert weights["v7"] == pytest.approx(3 * weights["v14"])  # nine times the watch time
+    assert weights["v14"] > 0 and weights["v42"] > 0
+    assert max(weights["v21"], weights["v28"], weights["v35"]) < 0
+
+
+@pytest.mark.parametrize("size", [0, 10, SAMPLED, 500])
+def test_sampled_rivals_stand_for_all_and_keep_the_strongest(size):
+    scores = np.random.default_rng(size).normal(size=size)
+    kept, stands_for = _sample(scores, SAMPLED, seed=size)
+    assert len(set(kept)) == len(kept) == min(size, SAMPLED)
+    assert np.exp(stands_for).sum() == pytest.approx(size)
+    assert set(np.argsort(-scores)[:10]) <= set(kept)
