@@ -11,6 +11,7 @@ from watchnext.errors import WatchnextError
 from watchnext.fields import BadRows, Id, Label, as_rfc3339, now_ms
 from watchnext.funnel.funnel import Funnel
 from watchnext.log.opening import LogConnection
+from watchnext.models.shelved import Damaged
 from watchnext.settings import Settings
 from watchnext.shelf import open_shelf
 from watchnext.store.control import Control
@@ -109,7 +110,10 @@ class Operating:
         version, models = (await read_json(request, ModelRequest)).version, self._engine.models
         if version not in await asyncio.to_thread(models.versions):
             raise BadRows.at(None, "version", "no such model is kept")
-        await asyncio.to_thread(lambda: models.parts(models.card(version)))
+        try:
+            await asyncio.to_thread(lambda: models.parts(models.card(version)))
+        except Damaged as error:
+            raise BadRows.at(None, "version", str(error)) from None
         await asyncio.to_thread(models.publish, version)
         return reply({"current": version})
 

@@ -83,7 +83,7 @@ class FaustIntake:
         topic = app.topic(self._log.topic, key_serializer="raw", value_serializer="raw", allow_empty=True)
 
         @app.agent(topic, name="receive")
-        async def receive(stream: faust.Stream) -> None:
+        async def receive(stream: faust.types.StreamT) -> None:
             async for event in stream.events():
                 message = event.message
                 self._receive(
@@ -95,7 +95,7 @@ class FaustIntake:
                     )
                 )
 
-        @app.on_partitions_assigned.connect
+        @app.on_partitions_assigned.connect  # type: ignore[arg-type]
         async def assign(_: faust.App, assigned: set[faust.types.TP], **__: object) -> None:
             self._assigned = sorted(at.partition for at in assigned if at.topic == self._log.topic)
             for partition in self._inbox.keys() - self._assigned:

@@ -75,8 +75,7 @@ class Worker:
             await self._check_archive()
         await self._check_log()
         while store.delete_retired():  # first, so that a rebuild does not need twice the memory
-            in_a_row = in_a_row + 1 if size else 0
-            await asyncio.sleep(LINGER_SECONDS if in_a_row > 2 and size < SMALL_BATCH_BYTES else 0)
+            await asyncio.sleep(0)
         identity = log.identity.encode()
         if store.get([keys.LOG_IDENTITY]) == [None]:
             store.commit(Write(expected={keys.LOG_IDENTITY: b""}, values={keys.LOG_IDENTITY: identity}))

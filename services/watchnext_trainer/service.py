@@ -149,8 +149,8 @@ class TrainerService:
             self._stage = "archiving"
             await self._archive_now()
             inputs = await asyncio.to_thread(fingerprint, self._archive, self._settings)
-            unchanged = self._last is not None and self._last.inputs == inputs
-            if unchanged and await asyncio.to_thread(self._models.intact_current):
+            served = await asyncio.to_thread(self._models.intact_current)
+            if served and self._last and self._last.inputs == inputs:
                 return Outcome("skipped", "Nothing is new since the last training.", inputs=inputs)
             async with fit_apart(self._settings, self._note_stage) as (outcome, staged), self._writing:
                 outcome.inputs = inputs if outcome.outcome != "failed" else ""

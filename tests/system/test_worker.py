@@ -83,6 +83,15 @@ async def test_an_archive_that_is_ahead_of_the_log_stops_the_worker_and_redis_is
     assert viewed(settings) == ["a", "b", "c"]
 
 
+async def test_a_rebuild_deletes_the_old_state_and_makes_it_again(settings, tmp_path):
+    await back_up_then_go_on(settings, tmp_path / "backup")
+    with closing(RedisStore(settings.redis_url(), settings.namespace, 30)) as store:
+        store.attach(rebuild=True)
+        async with opened(settings) as log:
+            await work_until(settings, log, lambda _: viewed(settings) == ["a", "b", "c"])
+        assert not store.delete_retired()
+
+
 async def test_another_logs_state_is_left_alone(settings, tmp_path):
     await back_up_then_go_on(settings, tmp_path / "backup")
     other = settings.model_copy(update={"data": tmp_path / "other"})

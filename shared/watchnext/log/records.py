@@ -56,7 +56,8 @@ def pack(kind: str, rows: list[Any]) -> Iterator[tuple[Record, bytes]]:
     """Records that hold these rows in order. `kind` names one of `Record`'s lists."""
     for start in range(0, len(rows), MAX_RECORD_ROWS):
         part = rows[start : start + MAX_RECORD_ROWS]
-        record = Record(1, **{kind: part})
+        record = Record(1)
+        setattr(record, kind, part)
         value = msgspec.json.encode(record)
         if len(value) <= MAX_RECORD_BYTES:
             yield record, value

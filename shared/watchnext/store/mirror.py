@@ -3,6 +3,8 @@
 Every follower folds the same entries in the same order, so all agree on video numbers and the clock.
 """
 
+from typing import Any
+
 import msgspec
 import numpy as np
 import safetensors.numpy
@@ -143,7 +145,7 @@ class Mirror:
         """For a follower that is behind the feed's start."""
         (snapshot,) = self.store.get([keys.SNAPSHOT])
         arrays = safetensors.numpy.load(snapshot) if snapshot else {}
-        about = msgspec.msgpack.decode(arrays["about"].tobytes()) if arrays else [0]
+        about: Any = msgspec.msgpack.decode(arrays["about"].tobytes()) if arrays else [0]
         if about[0] <= self.position:
             raise Replaced("Part of the state is missing from Redis. Run `watchnext rebuild`.")
         self.position, self.erased_at, self.clock_ms, self.video_ids = about
