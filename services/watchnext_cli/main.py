@@ -83,8 +83,8 @@ def _run_alone(name: str, port: int | None, host: str | None) -> None:
         raise WatchnextError(
             f"`{name}` needs {' and '.join(missing)}. For one machine, use `watchnext serve`."
         )
-    from watchnext.web.app import listen
     from watchnext_cli.child import run_services
+    from watchnext_cli.listener import listen
 
     run_services(settings, [name], listen(settings.host, port) if port else None)
 

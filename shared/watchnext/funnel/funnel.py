@@ -22,6 +22,7 @@ from watchnext.profiles import digest
 from watchnext.settings import Settings
 from watchnext.store import keys
 from watchnext.store.mirror import Mirror
+from watchnext.store.tops import TopLists
 from watchnext.store.viewers import Viewer, unpack_pending
 
 
@@ -37,6 +38,7 @@ class Funnel:
         self.mirror, self._settings = mirror, settings
         self.catalog = Catalog(mirror, settings)
         self._selections = Selections(self.catalog, settings.rules)
+        self._tops = TopLists(mirror.store)
         self.use(None)
 
     def use(self, model: Model | None) -> None:
@@ -67,8 +69,9 @@ class Funnel:
 
     def read_viewer(self, user_id: str | None) -> Viewer:
         """The viewer as of every acknowledged change. The same round trip checks the mirror."""
-        own_keys = [keys.viewer(digest(user_id)), keys.pending(digest(user_id))] if user_id else []
-        feed_end, *own = self.mirror.store.get([keys.FEED_END, *own_keys])
+        own_keys = [keys.viewer(who := digest(user_id)), keys.pending(who)] if user_id else []
+        feed_end, tops_stamp, *own = self.mirror.store.get([keys.FEED_END, keys.TOPS_STAMP, *own_keys])
+        self._tops.follow(tops_stamp)
         self.catch_up(feed_end)
         stored, pending = own or (None, None)
         viewer = Viewer.unpack(stored)
@@ -86,7 +89,7 @@ class Funnel:
             else request.rewatch_after_days
         )
         rewatch_before_ms = -1 if days is None else now_ms - int(days * DAY_MS)
-        return make_query(name, request, viewer, selection, shown, rewatch_before_ms)
+        return make_query(name, request, viewer, selection, self._tops, shown, rewatch_before_ms)
 
     def pick(self, name: ListName, query: Query, count: int) -> list[Pick]:
         if name == "continue":

@@ -14,6 +14,7 @@ from watchnext.live.jit import kernel
 from watchnext.models.method import Allowed, Taste
 from watchnext.profiles import digest
 from watchnext.store.mirror import Mirror
+from watchnext.store.tops import TopLists
 from watchnext.store.viewers import Viewer
 
 MAX_SEEDS = 1000
@@ -27,6 +28,7 @@ class Query:
     mirror: Mirror
     catalog: Catalog
     selection: Selection
+    tops: TopLists
     viewer: Viewer
     digest: str | None
 
@@ -102,6 +104,7 @@ def make_query(
     request: ListRequest,
     viewer: Viewer,
     selection: Selection,
+    tops: TopLists,
     shown: np.ndarray,
     rewatch_before_ms: int,
 ) -> Query:
@@ -129,7 +132,7 @@ def make_query(
         taste[1] = np.ones(int(known), np.float32)
     seeds, weights, ratings, times_ms = taste
     return Query(
-        *(request, mirror, catalog, selection, viewer, request.user_id and digest(request.user_id)),
+        *(request, mirror, catalog, selection, tops, viewer, request.user_id and digest(request.user_id)),
         *(seeds, weights, ratings, times_ms),
         *(disliked, passed, refused, allowed, slots),
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from watchnext.live.jit import int64, kernel
+from watchnext.live.jit import int64, kernel, leaf
 
 MAX_ENTRIES = 50_000
 MAX_REORDER = 2000  # how far back a late view is moved, which bounds the work
@@ -49,7 +49,7 @@ TALLIES = 10
 TALLY_CHANGE = np.dtype([("video", "<i4"), ("tally", "u1"), ("change", "<f4")])
 
 
-@kernel
+@leaf
 def _add_share(entry: np.void, sign: float, tallies: np.ndarray) -> None:
     flags = entry["flags"]
     tallies[VIEWERS] += sign * (flags & VIEWED > 0)
@@ -65,7 +65,7 @@ def _add_share(entry: np.void, sign: float, tallies: np.ndarray) -> None:
         tallies[FRACTION_SUM] += sign * min(entry["fraction"], 1.0)
 
 
-@kernel
+@leaf
 def _note_changes(video: int, tallies: np.ndarray, changes: np.ndarray, count: int) -> int:
     for tally in range(TALLIES):
         if tallies[tally]:

@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numba.cpython.unsafe import numbers
 
-from watchnext.live.jit import int32, int64, kernel
+from watchnext.live.jit import int32, int64, kernel, leaf
 from watchnext.live.top import offer
 
 trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
@@ -71,7 +71,7 @@ def _list_touched(counter: Counter) -> np.ndarray:
     return touched[:size]
 
 
-@kernel
+@leaf
 def _put(data: np.ndarray, at: int, value: int) -> int:
     while value >= 128:
         data[at] = value & 127 | 128
@@ -81,7 +81,7 @@ def _put(data: np.ndarray, at: int, value: int) -> int:
     return at + 1
 
 
-@kernel
+@leaf
 def _write_chunk(counts: np.ndarray, videos: np.ndarray, data: np.ndarray, at: int) -> int:
     """Write these videos' counts and zero them. Counts are zigzag-coded, since an erasure subtracts."""
     previous, began = -1, at

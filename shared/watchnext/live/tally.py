@@ -5,7 +5,7 @@ A tally is two arrays, keys and sums, addressed by open hashing. Unused slots ha
 
 import numpy as np
 
-from watchnext.live.jit import kernel
+from watchnext.live.jit import kernel, leaf
 
 
 @kernel
@@ -16,7 +16,7 @@ def new_tally(most_keys: int) -> tuple[np.ndarray, np.ndarray]:
     return np.full(size, -1, np.int32), np.zeros(size, np.float32)
 
 
-@kernel
+@leaf
 def slot_of(keys: np.ndarray, key: int) -> int:
     """Where the key is, or where it would go."""
     last = len(keys) - 1
@@ -26,7 +26,7 @@ def slot_of(keys: np.ndarray, key: int) -> int:
     return slot
 
 
-@kernel
+@leaf
 def add(keys: np.ndarray, sums: np.ndarray, key: int, amount: float) -> None:
     slot = slot_of(keys, key)
     keys[slot] = key

@@ -4,6 +4,7 @@ FEED = b"feed"  # a stream of changes that every process mirrors
 FEED_END = b"feed-end"
 SNAPSHOT = b"snapshot"  # a mirror as of some position in the feed
 SNAPSHOT_POSITION = b"snapshot-position"
+TOPS_STAMP = b"tops"  # changes with every refresh
 READY = b"ready"  # the epoch in which the state caught up with the log
 LOG_IDENTITY = b"log"
 

@@ -57,7 +57,7 @@ class MemoryStore:
     def commit_refresh(self, refresh: Refresh) -> bool:
         if stamp_of(self._values.get(keys.refresh_turn(refresh.shard))) != refresh.turn:
             return False
-        self._values[keys.refresh_turn(refresh.shard)] = new_stamp()
+        self._values[keys.refresh_turn(refresh.shard)] = self._values[keys.TOPS_STAMP] = new_stamp()
         appended, ends = self._appended[refresh.shard], refresh.read_ends.tolist()
         parts = zip(_split(refresh.rows), _split(refresh.tops), [0, *ends], ends, strict=False)
         for (video, row), (_, top), start, end in parts:

@@ -135,6 +135,7 @@ class RedisStore:
             *(prefix + keys.refresh_turn(refresh.shard), refresh.turn, new_stamp()),
             *(self._dirty(refresh.shard), prefix + keys.ROW, prefix + keys.TOP),
             *(part.tobytes() for part in (rows.videos, refresh.read_ends, *rows[1:], *tops[1:])),
+            prefix + keys.TOPS_STAMP,
         )
 
     def keep_for(self, key: bytes, value: bytes, seconds: int) -> None:

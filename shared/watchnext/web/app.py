@@ -5,15 +5,17 @@ import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
-from typing import Any, Protocol
+from inspect import signature
+from typing import Any, Protocol, TypeGuard
 
 import uvicorn
 from fastapi import FastAPI
+from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
 
-from watchnext.errors import WatchnextError
 from watchnext.running import Job
 from watchnext.settings import Settings
 from watchnext.web.bodies import reply
@@ -52,19 +54,19 @@ def make_app(settings: Settings, services: Sequence[Service]) -> FastAPI:
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     complete_specification(app.openapi())
+    # Every route reads its own request, so FastAPI's solving of dependencies would only take time.
+    app.router.routes = [
+        Route(route.path, route.endpoint, methods=route.methods) if _reads_own_request(route) else route
+        for route in app.router.routes
+    ]
     if settings.cors_origins:
         allowed = {"allow_methods": ["GET", "POST"], "allow_headers": ["Authorization"], "max_age": 7200}
         app.add_middleware(CORSMiddleware, allow_origins=settings.cors_origins, **allowed)  # type: ignore[arg-type]
     return app
 
 
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, OverflowError) as error:
-        raise WatchnextError(
-            f"Cannot listen on {host}:{port}: {error}. Choose another with --port."
-        ) from None
+def _reads_own_request(route: BaseRoute) -> TypeGuard[APIRoute]:
+    return isinstance(route, APIRoute) and list(signature(route.endpoint).parameters) == ["request"]
 
 
 class _Server(uvicorn.Server):

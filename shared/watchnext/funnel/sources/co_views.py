@@ -9,7 +9,6 @@ from watchnext.funnel.sources.source import opinion_from, quotas_for
 from watchnext.live.evidence import CO_VIEW_COLUMNS, weigh_lists
 from watchnext.live.rows import TOP_ENTRY, TOP_ENTRY_BYTES
 from watchnext.models.method import Opinion
-from watchnext.store import keys
 
 SEEDS = 30
 
@@ -19,7 +18,7 @@ def read_lists(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """`weigh_lists` over the stored top lists of these seeds, which come oldest first."""
     seeds, weights = seeds[::-1].copy(), weights[::-1].copy()
-    tops = [top or b"" for top in query.mirror.store.get(list(map(keys.top, seeds.tolist())))]
+    tops = query.tops.of(seeds.tolist())
     ends = np.fromiter(accumulate(map(len, tops)), np.int64) // TOP_ENTRY_BYTES
     entries = np.frombuffer(b"".join(tops), TOP_ENTRY)
     return weigh_lists(entries, ends, seeds, weights, query.mirror.viewers, query.slots)
@@ -42,4 +41,5 @@ class CoViews:
 
     def reason(self, query: Query, video: int) -> str:
         videos, seeds = query.because
-        return f"because you watched {query.title(seeds[(videos == video).argmax()])}"
+        seed = seeds[(videos == video).argmax()] if len(query.seeds) > 1 else query.seeds[0]
+        return f"because you watched {query.title(int(seed))}"

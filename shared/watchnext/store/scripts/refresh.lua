@@ -4,7 +4,7 @@ if redis.call('GET', KEYS[1]) ~= ARGV[1] then return -1 end
 local turn_key, turn, next_turn, dirty, row_prefix, top_prefix = unpack(ARGV, 2, 7)
 local videos, read_ends, row_ends, rows, top_ends, tops = unpack(ARGV, 8, 13)
 if (redis.call('GET', turn_key) or '') ~= turn then return 0 end
-redis.call('SET', turn_key, next_turn)
+redis.call('MSET', turn_key, next_turn, ARGV[14], next_turn)
 
 local function put(key, value)
   if value == '' then redis.call('DEL', key) else redis.call('SET', key, value) end
