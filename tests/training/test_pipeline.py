@@ -31,6 +31,7 @@ def quick_fits(monkeypatch):
 
 @pytest.mark.parametrize("method", [None, "candidate_net"])
 def test_the_planted_successor_comes_first(trained, method):
+    trained.replay.refresh_all()
     funnel = trained.replay.funnel
     funnel.use(Model(trained.parts))
     requests = [ListRequest(video_id=f"v{video}", method=method) for video in range(VIDEOS)]

@@ -12,6 +12,8 @@ from watchnext.events import Event
 from watchnext.funnel.funnel import Funnel
 from watchnext.funnel.query import Query
 from watchnext.funnel.request import ListRequest
+from watchnext.funnel.rules import DISLIKES_WEIGHED
+from watchnext.funnel.sources import co_views
 from watchnext.live.history import ENTRY, weigh_views
 from watchnext.log.records import Placed, Record
 from watchnext.processing.processor import Processor
@@ -24,8 +26,8 @@ from watchnext.store.mirror import Mirror
 from watchnext.store.viewers import Viewer
 from watchnext.training.dataset import Dataset
 
-LOAD_AT_ONCE = 100_000
-# A viewer's own events hardly change their candidates' counts, so lists may trail this far behind.
+LOAD_AT_ONCE, REFRESH_AT_ONCE = 100_000, 5000
+# A viewer's own events hardly change their candidates' counts, so a list may be this many events old.
 REFRESH_EVERY = 100
 # Who may see a video today says nothing about what was watched then.
 TODAYS_RESTRICTIONS = ("hidden", "min_age", "audiences")
@@ -38,7 +40,8 @@ class Replay:
         self.funnel = Funnel(self.mirror, settings)
         self._processor = Processor(self.mirror, settings, shards=1)
         self._history = history
-        self._offset = self._unrefreshed = 0
+        self._offset = self._events_applied = 0
+        self._refreshed_at: dict[int, int] = {}
         self._user_ids: dict[str, None] = {}
         self._searches: list[Event] = []
         videos = [
@@ -51,24 +54,30 @@ class Replay:
     def _apply(self, record: Record) -> None:
         self._processor.apply({0: self._offset}, {0: self._offset + 1}, [Placed(0, self._offset, record)])
         self._offset += 1
-        self._unrefreshed += len(record.events)
+        self._events_applied += len(record.events)
         self._user_ids.update(dict.fromkeys(event.user_id for event in record.events))
         self._searches += [event for event in record.events if event.type == "search"]
 
-    def _refresh(self) -> None:
-        self.mirror.catch_up()
-        for videos in _slices(self.store.dirtiest(0, len(self.mirror.video_ids)), 5000):
-            self._processor.refresh(0, videos)
-        self.store.commit(Write(trim_feed_to=self.mirror.position))
-        self._unrefreshed = 0
+    def refresh_all(self) -> None:
+        while videos := self.store.dirtiest(0, 100_000):
+            for start in range(0, len(videos), REFRESH_AT_ONCE):
+                self._processor.refresh(0, videos[start : start + REFRESH_AT_ONCE])
+
+    def _refresh_stale(self, videos: list[int]) -> None:
+        """Only the top lists that a request is about to read, which is far fewer than have changed."""
+        due = self._events_applied - REFRESH_EVERY
+        if stale := [video for video in set(videos) if self._refreshed_at.get(video, due) <= due]:
+            self._processor.refresh(0, stale)
+            self._refreshed_at.update(dict.fromkeys(stale, self._events_applied))
 
     def load(self, events: pl.DataFrame) -> None:
         """Apply events in bulk."""
-        for part in events.iter_slices(LOAD_AT_ONCE):
+        for count, part in enumerate(events.iter_slices(LOAD_AT_ONCE), 1):
             self._apply(Record(1, events=frame_events(part)))
-            if self._unrefreshed >= 10 * LOAD_AT_ONCE:
-                self._refresh()
-        self._refresh()
+            self.mirror.catch_up()
+            self.store.commit(Write(trim_feed_to=self.mirror.position))
+            if not count % 20:  # folds and caps the rows, which bounds their memory
+                self.refresh_all()
 
     def play(self, events: pl.DataFrame, stops: np.ndarray) -> Iterator[tuple[int, Event]]:
         """Apply events in order, pausing just before each one at the places in `stops`."""
@@ -77,18 +86,18 @@ class Replay:
             if stop > played:
                 self._apply(Record(1, events=unplayed[played:stop]))
                 played = stop
-            if self._unrefreshed >= REFRESH_EVERY:
-                self._refresh()
             yield stop, unplayed[stop]
         self._apply(Record(1, events=unplayed[played:]))
-        self._refresh()
 
     def query(self, event: Event, **parameters: Any) -> Query:
         """The playlist request that this event's viewer would have made just before it."""
-        request = ListRequest(user_id=event.user_id, **parameters)
-        return self.funnel.make_query(
-            "playlist", request, self.funnel.read_viewer(event.user_id), event.time_ms
+        funnel, request = self.funnel, ListRequest(user_id=event.user_id, **parameters)
+        query = funnel.make_query("playlist", request, funnel.read_viewer(event.user_id), event.time_ms)
+        self._refresh_stale(
+            query.seeds[-co_views.SEEDS :].tolist() + query.disliked[-DISLIKES_WEIGHED:].tolist()
         )
+        query.tops.follow(self.store.get([keys.TOPS_STAMP])[0])
+        return query
 
     def viewer(self, user_id: str) -> Viewer:
         return Viewer.unpack(self.store.get([keys.viewer(digest(user_id))])[0])
@@ -124,7 +133,3 @@ class Replay:
             groups=groups,
             searches=[(rows[event.user_id], event.time_ms, event.query or "") for event in self._searches],
         )
-
-
-def _slices(videos: list[int], size: int) -> Iterator[list[int]]:
-    return (videos[start : start + size] for start in range(0, len(videos), size))
