@@ -23,6 +23,7 @@ WATCH_SECONDS = 2
 PARTS = ("system", "processing", "archiving", "training", "model", "memory")
 
 PROBLEM = Gauge("watchnext_problem", "1 while /v1/status names a problem with this part", ["part"])
+DELAY = Gauge("watchnext_latest_delay_seconds", "From an event to refreshed neighbours, as last reported")
 GAUGES = {
     "lag": Gauge("watchnext_lag", "Records to apply, plus rows to refresh"),
     "views": Gauge("watchnext_views", "Distinct (viewer, video) views"),
@@ -121,6 +122,7 @@ class Status:
                 status = await self.read()
                 for name, gauge in GAUGES.items():
                     gauge.set(status[name] or 0)
+                DELAY.set((status["processing"] or {}).get("event_to_neighbours_ms", 0) / 1000)
                 problems = status["problems"]
             except WatchnextError:
                 problems = {"system"}

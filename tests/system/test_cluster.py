@@ -12,7 +12,7 @@ from support.system import wait_for
 from watchnext_cli.servers.kafka import KafkaServer
 from watchnext_cli.servers.redis import RedisServer
 
-DELIVERED, READ_AGAIN = (f'watchnext_taken_records_total{{way="{way}"}}' for way in ("faust", "log"))
+DELIVERED = 'watchnext_taken_records_total{way="faust"}'
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +54,7 @@ def test_faust_delivers_in_the_steady_state(cluster):
         cluster.ingest.post("events", event)
         cluster.api.settle()
     assert metric(cluster.processor, DELIVERED) - delivered >= 25
+    wait_for(lambda: metric(cluster.api, "watchnext_latest_delay_seconds"))
     Recount(sent).check(cluster.api)
 
 
