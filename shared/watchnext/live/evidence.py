@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from watchnext.live.jit import int32, kernel
+from watchnext.live.jit import int32, int64, kernel
 from watchnext.live.recent import EARLIER, LATER, LENGTH, NONE, SAME_VIDEO, STEP, TRAIL, VIDEO
 from watchnext.live.rows import SHRINK
 from watchnext.live.top import offer
@@ -21,19 +21,23 @@ CO_VIEW_COLUMNS = (
 LIST_WIDTH = len(CO_VIEW_COLUMNS)
 
 TRAIL_SEEDS, TRAIL_VIEWERS, TRAILS_KEPT, TRAIL_STEPS = 20, 40, 100, 24
-TRAIL_COLUMNS = (
-    "next",
-    "ahead",
-    "behind",
-    "around",
-    "lately",
-    "in_step",
-    "trails",
-    "close",
-    "closest",
-    "today",
-    "after_last",
-)
+_STEPS = np.arange(TRAIL_STEPS)
+# Each column, and how a trail's say in it fades with the steps from the shared video.
+_TRAIL_FADES = {
+    "next": 0.4**_STEPS,
+    "ahead": 1 / (2 + _STEPS),
+    "behind": 1 / (2 + _STEPS),
+    "around": 0.95**_STEPS,
+    "lately": 1 / (3 + _STEPS),
+    "in_step": 0.4**_STEPS,
+    "trails": 1**_STEPS,
+    "close": 0.95**_STEPS,
+    "closest": 1 / (2 + _STEPS),
+    "today": 1 / (4 + _STEPS),
+    "after_last": 0.4**_STEPS,
+}
+TRAIL_COLUMNS = tuple(_TRAIL_FADES)
+TRAIL_FADES = np.stack(list(_TRAIL_FADES.values()), 1).astype(np.float32)
 TRAIL_WIDTH = len(TRAIL_COLUMNS)
 
 LATEST_VIEWS, LATEST_HALF_LIVES = 1200, (80, 400)  # counted in views
@@ -88,6 +92,67 @@ def weigh_lists(
 
 
 @kernel
+def _follow(links: np.ndarray, starts: np.ndarray, link: int, steps: int) -> np.ndarray:
+    """The places along each chain, NONE past its end. All advance together, so their cache misses overlap."""
+    places = np.empty((steps, len(starts)), np.int32)
+    for step in range(steps):
+        for chain in range(len(starts)):
+            place = places[step - 1, chain] if step else starts[chain]
+            places[step, chain] = place if place == NONE or not step else links[place, link]
+    return places
+
+
+@kernel
+def _find_trails(
+    links: np.ndarray,
+    by_video: np.ndarray,
+    viewers: np.ndarray,
+    own_viewer: int,
+    seeds: np.ndarray,
+    weights: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The most alike of the seeds' recent viewers: where each viewed the newest seed that they share, and
+    that seed's age, their overlap, their overlap near that place, and how lately they came."""
+    starts = np.empty(min(len(seeds), TRAIL_SEEDS), np.int32)
+    for age in range(len(starts)):
+        starts[age] = by_video[seeds[age]] if weights[age] > 0 else NONE
+    places = _follow(links, starts, int64(SAME_VIDEO), int64(TRAIL_VIEWERS))
+    found = np.full(4096, NONE, np.int32)  # open-addressed: trail -> its index
+    anchors, facts, count = np.empty(places.size, np.int32), np.zeros((places.size, 4)), 0
+    for age in range(len(starts)):
+        say, near_say = weights[age] * 0.8**age, weights[age] * 0.9**age
+        for rank, place in enumerate(places[:, age]):
+            if place == NONE or viewers[place] == own_viewer:
+                continue
+            trail = links[place, TRAIL]
+            slot = trail * 40503 & 4095
+            while found[slot] != NONE and links[anchors[found[slot]], TRAIL] != trail:
+                slot = (slot + 1) & 4095
+            if found[slot] == NONE:
+                found[slot], anchors[count] = count, place
+                facts[count, 0], facts[count, 3] = age, 1 / (1 + rank)
+                count += 1
+            index = found[slot]
+            apart = (links[place, STEP] - links[anchors[index], STEP]) / (6 + age)
+            facts[index, 1] += say
+            facts[index, 2] += near_say / (1 + apart * apart)
+
+    likeness, kept = np.zeros(TRAILS_KEPT), np.full(TRAILS_KEPT, NONE, np.int32)
+    for index in range(count):
+        alike = (facts[index, 1] + facts[index, 2]) ** 2 / links[links[anchors[index], TRAIL], LENGTH] ** 0.3
+        if alike > likeness[0]:
+            offer(likeness, kept, alike, int32(index))
+    kept_anchors, kept_facts, count = np.empty(TRAILS_KEPT, np.int32), np.empty((TRAILS_KEPT, 4)), 0
+    for chosen in kept:
+        if chosen != NONE:
+            kept_anchors[count] = anchors[chosen]
+            for fact in range(4):
+                kept_facts[count, fact] = facts[chosen, fact]
+            count += 1
+    return kept_anchors[:count], kept_facts[:count]
+
+
+@kernel
 def walk_trails(
     links: np.ndarray,
     by_video: np.ndarray,
@@ -99,55 +164,34 @@ def walk_trails(
     slots: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Find recent viewers of the seeds, which come newest first, and score what they watched around them."""
-    most = TRAIL_SEEDS * TRAIL_VIEWERS
-    found = np.full(4096, NONE, np.int32)  # open-addressed: trail -> its index
-    anchors, anchor_ages, overlaps = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most)
-    freshness, closeness, count = np.empty(most), np.empty(most), 0
-    for age in range(min(len(seeds), TRAIL_SEEDS)):
-        place, say = by_video[seeds[age]], weights[age] * 0.8**age
-        for rank in range(TRAIL_VIEWERS):
-            if place == NONE or say <= 0:
-                break
-            if viewers[place] != own_viewer:
-                trail = links[place, TRAIL]
-                slot = trail * 40503 & 4095
-                while found[slot] != NONE and links[anchors[found[slot]], TRAIL] != trail:
-                    slot = (slot + 1) & 4095
-                if found[slot] == NONE:
-                    found[slot], anchors[count], anchor_ages[count] = count, place, age
-                    overlaps[count], freshness[count] = 0.0, 1 / (1 + rank)
-                    closeness[count] = 0.0
-                    count += 1
-                index = found[slot]
-                overlaps[index] += say
-                apart = abs(links[place, STEP] - links[anchors[index], STEP])
-                closeness[index] += weights[age] * 0.9**age / (1 + (apart / (6 + age)) ** 2)
-            place = links[place, SAME_VIDEO]
-
-    likeness, kept = np.zeros(TRAILS_KEPT), np.full(TRAILS_KEPT, NONE, np.int32)
-    for index in range(count):
-        alike = (overlaps[index] + closeness[index]) ** 2 / links[links[anchors[index], TRAIL], LENGTH] ** 0.3
-        if alike > likeness[0]:
-            offer(likeness, kept, alike, int32(index))
-
-    videos = np.empty(TRAILS_KEPT * TRAIL_STEPS * 2, np.int32)
+    anchors, facts = _find_trails(links, by_video, viewers, own_viewer, seeds, weights)
+    later = _follow(links, anchors, int64(LATER), int64(TRAIL_STEPS + 1))
+    earlier = _follow(links, anchors, int64(EARLIER), int64(TRAIL_STEPS + 1))
+    videos = np.empty(2 * later.size, np.int32)
     table, rows = np.empty((len(videos), TRAIL_WIDTH), np.float32), 0
-    for alike, index in zip(likeness, kept):  # noqa: B905
-        if index == NONE:
-            continue
-        age, anchor = anchor_ages[index], anchors[index]
-        alike = overlaps[index] ** 2 / np.sqrt(links[links[anchor, TRAIL], LENGTH]) * 0.8**age
-        close = closeness[index] ** 2
-        today = closeness[index] / (1 + (view_count - anchor) / 1000)
-        # How many of the viewer's latest videos this trail took in the same order.
-        in_step, place = 0, links[anchor, EARLIER]
-        while place != NONE and in_step < min(3, len(seeds) - age - 1):
-            if links[place, VIDEO] != seeds[age + in_step + 1]:
+    say = np.empty(TRAIL_WIDTH, np.float32)  # a trail's, in each column
+    for trail, anchor in enumerate(anchors):
+        age, overlap, closeness, freshness = (
+            int(facts[trail, 0]),
+            facts[trail, 1],
+            facts[trail, 2],
+            facts[trail, 3],
+        )
+        alike = overlap**2 / np.sqrt(links[links[anchor, TRAIL], LENGTH]) * 0.8**age
+        in_step = 0  # how many of the viewer's latest videos this trail took in the same order
+        while in_step < min(3, len(seeds) - age - 1):
+            place = earlier[in_step + 1, trail]
+            if place == NONE or links[place, VIDEO] != seeds[age + in_step + 1]:
                 break
-            in_step, place = in_step + 1, links[place, EARLIER]
-        for way in (LATER, EARLIER):
-            place, steep, gentle = links[anchor, way], 1.0, 1.0
+            in_step += 1
+        for way in range(2):
+            onward = 1 - way
+            say[0], say[1], say[2], say[3] = alike * onward, alike * onward, alike * way, alike
+            say[4], say[5], say[6] = alike * freshness, in_step * 0.5**age * onward, 1
+            say[7], say[8] = closeness**2, closeness**4 * (1 - way / 2)
+            say[9], say[10] = closeness / (1 + (view_count - anchor) / 1000), freshness * onward * (age == 0)
             for step in range(TRAIL_STEPS):
+                place = earlier[step + 1, trail] if way else later[step + 1, trail]
                 if place == NONE:
                     break
                 video = links[place, VIDEO]
@@ -157,18 +201,8 @@ def walk_trails(
                     slots[video], videos[row] = row, video
                     for column in range(TRAIL_WIDTH):
                         table[row, column] = 0
-                if way == LATER:
-                    table[row, 0] += alike * steep
-                    table[row, 5] += in_step * steep * 0.5**age
-                table[row, 1 if way == LATER else 2] += alike / (2 + step)
-                table[row, 3] += alike * gentle
-                table[row, 4] += alike * freshness[index] / (3 + step)
-                table[row, 6] += 1
-                table[row, 7] += close * gentle
-                table[row, 8] += close * close / (2 + step) * (1.0 if way == LATER else 0.5)
-                table[row, 9] += today / (4 + step)
-                table[row, 10] += freshness[index] * steep * (age == 0 and way == LATER)
-                place, steep, gentle = links[place, way], steep * 0.4, gentle * 0.95
+                for column in range(TRAIL_WIDTH):
+                    table[row, column] += say[column] * TRAIL_FADES[step, column]
     return videos[:rows], table[:rows]
 
 
