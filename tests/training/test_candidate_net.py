@@ -35,7 +35,9 @@ def test_groups_and_searches_steer_a_first_view():
     searching = viewers % 2 > 0
     videos = np.where(searching, 10 + viewers % 3, viewers % 3)
     dataset = replace(
-        dataset_of(viewers, videos, groups={viewer: [f"country:{viewer % 3}"] for viewer in range(0, 1200, 2)}),
+        dataset_of(
+            viewers, videos, groups={viewer: [f"country:{viewer % 3}"] for viewer in range(0, 1200, 2)}
+        ),
         searches=[(viewer, 1000 * viewer - 1, f"Topic{viewer % 3}") for viewer in range(1, 1200, 2)],
     )
     model = served(dataset)
