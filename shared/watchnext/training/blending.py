@@ -17,22 +17,22 @@ CASES_A_STEP = 128
 EPOCHS, FINAL_EPOCHS, FEWEST_STEPS, TRIAL_STEPS = 4, 2, 60, 40
 RATE, FINAL_RATE, TRIAL_RATE = 0.01, 0.005, 0.003
 JUDGED_SHARE = 0.3  # of the cases, the newest, on which sources are judged
-# The share of quality that a source has to add: about 1% for each 100 µs that it adds to a playlist.
-# The dearest are tried first. Those not named here always stay.
+# The share of quality that a source has to add, the dearest to serve first. The measure is noisy, so the
+# sources that are vital on some sites go only if they add nothing or do harm. Those not named here always stay.
 PRICES = {
     "user_knn": 0.008,
-    "mf": 0.008,
-    "concatnet": 0.006,
+    "mf": 0.006,
+    "concatnet": 0.005,
     "item_knn": 0.005,
     "clusters": 0.005,
-    "wals": 0.005,
-    "content": 0.005,
-    "trails": 0.004,
-    "candidate_net": 0.004,
-    "latest": 0.003,
-    "group_top_rated": 0.003,
-    "group_popular": 0.002,
-    "follows": 0.002,
+    "wals": 0.002,
+    "group_top_rated": 0.002,
+    "group_popular": 0.001,
+    "follows": 0.001,
+    "latest": 0.001,
+    "content": 0.0,
+    "trails": -0.002,
+    "candidate_net": -0.002,
 }
 
 
