@@ -39,9 +39,12 @@ def test_train_inspect_and_roll_back(page, system):
     expect(console.card("Training")).to_contain_text("published")
 
     [model] = system.get("models")["models"]
-    report, gate = model["report"], console.card("Against the baseline")
+    report, gate = model["report"], console.card("The gate")
     expect(gate).to_contain_text(report["verdict"])
     expect(gate.locator(".number")).to_contain_text([f"{score:.3f}" for score in report["ndcg"].values()])
+    alone = console.card("Each method against the baseline").locator(".number")
+    expect(alone).to_contain_text([f"{score:.3f}" for score in report["methods"].values()])
+    expect(alone).to_have_count(14)
     expect(console.card("What each method adds").locator("dt")).to_have_count(len(report["worth"]))
     expect(console.card("Training curves").locator("h3")).to_have_text(list(report["curves"]))
     expect(page.get_by_role("img", name="Loss of candidate_net")).to_be_visible()

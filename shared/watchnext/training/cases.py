@@ -1,6 +1,6 @@
 """The ranker's examples: playlist requests as they stood just before each event, and what came of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -46,14 +46,14 @@ def find_stops(events: pl.DataFrame) -> pl.DataFrame:
 
 
 def collect_cases(
-    replay: Replay, events: pl.DataFrame, lineup: Lineup, also: Callable[[Event], None] | None = None
+    replay: Replay, events: pl.DataFrame, lineup: Lineup, onlookers: Sequence[Callable[[Event], None]] = ()
 ) -> list[Case]:
-    """Play the events. `also` is called wherever a case could be made."""
+    """Play the events. Each onlooker is called wherever a case could be made."""
     stops, cases = find_stops(events), []
     named = dict(stops.iter_rows())
     for place, event in replay.play(events, stops["place"].to_numpy()):
-        if also:
-            also(event)
+        for look in onlookers:
+            look(event)
         query = replay.query(event)
         if len(query.seeds) and (case := make_case(query, lineup, place, named[place])):
             cases.append(case)

@@ -8,6 +8,7 @@ After the gate they are fitted again, on everything.
 
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,13 +20,14 @@ import polars as pl
 
 from watchnext.archive.history import History
 from watchnext.funnel.blend import Lineup
+from watchnext.funnel.request import BLEND, METHOD_NAMES
 from watchnext.funnel.scoring import Scoring
 from watchnext.models.method import Arrays, pack_texts
 from watchnext.models.model import Model
 from watchnext.profiles import digest
 from watchnext.settings import Settings
 from watchnext.training.blending import Blending
-from watchnext.training.cases import Case, collect_cases, find_stops
+from watchnext.training.cases import collect_cases, find_stops
 from watchnext.training.dataset import Dataset
 from watchnext.training.device import choose_device, repeatable
 from watchnext.training.enough import TooLittleData, require_counts
@@ -37,6 +39,7 @@ from watchnext.training.trial import Contender, Trial
 
 HELD_SHARE, MOST_CASES = 0.3, 20_000
 GATE_SHARE, MOST_GATE_CASES = 0.2, 1500
+SURVEY_EVERY = 4  # of the gate's cases, for showing how each method does alone
 MIN_CASES = 200  # with fewer, the fixed blend stays
 LEARNED, FIXED = "the learned blend", "the fixed blend"
 
@@ -83,7 +86,8 @@ class _Training:
         self._parts: dict[str, Arrays] = {}
         self._blending: Blending | None = None
         self._seconds: dict[str, float] = {}
-        self._scores: dict[str, float] = {}
+        self._scores: dict[str, dict[str, float]] = {"ndcg": {}, "methods": {}}
+        self._curves: defaultdict[str, dict[str, list[float]]] = defaultdict(dict)
 
     @contextmanager
     def _stage(self, name: str) -> Iterator[None]:
@@ -129,7 +133,9 @@ class _Training:
         for name, fit in FITS.items():
             with self._stage(f"fitting {name}"):
                 self._fits[name] = fit(dataset, self._settings, self._fits.get(name))
-                self._parts[name] = self._fits[name].arrays
+            self._parts[name] = self._fits[name].arrays
+            for label, losses in self._fits[name].curve.items():
+                self._curves[name].setdefault(label, []).extend(losses)
 
     def _check_finite(self) -> Verdict | None:
         broken = not_finite(self._parts)
@@ -159,16 +165,15 @@ class _Training:
             contenders[LEARNED] = Contender(self._scoring(ranked))
             replay.funnel.scoring = fixed
 
+        alone = {name: Contender(fixed, name) for name in METHOD_NAMES}  # popular, the baseline, is first
+        trial = Trial(replay, contenders, k=10, after_ms=incumbent.until_ms if incumbent else -1)
+        survey = Trial(
+            replay, alone | {BLEND: contenders.get(LEARNED, contenders[FIXED])}, k=10, every=SURVEY_EVERY
+        )
         with self._stage("comparing"):
-            trial, seen_until_ms = Trial(replay, contenders, k=10), incumbent.until_ms if incumbent else -1
-            newest: list[Case] = collect_cases(
-                replay,
-                for_gate,
-                lineup,
-                lambda event: trial.ask(event) if event.time_ms > seen_until_ms else None,
-            )
+            newest = collect_cases(replay, for_gate, lineup, [trial.ask, survey.ask])
             results = trial.results()
-        self._scores = mean_gains(results)
+        self._scores = {"ndcg": mean_gains(results), "methods": mean_gains(survey.results())}
         if self._blending and not judge(results, LEARNED, FIXED).passed:
             self._blending = None
         if self._blending:
@@ -179,13 +184,12 @@ class _Training:
 
     def _report(self, verdict: Verdict) -> dict[str, Any]:
         blending = self._blending
-        curves = {name: fit.curve for name, fit in self._fits.items() if fit.curve}
         return {
             "verdict": verdict.words,
-            "ndcg": self._scores,
+            **self._scores,
             "sources": list(blending.columns) if blending else [],
             "worth": blending.worth if blending else {},
-            "curves": curves | ({"ranker": {"training": blending.losses}} if blending else {}),
+            "curves": dict(self._curves) | ({"ranker": {"training": blending.losses}} if blending else {}),
             "facts": {name: fit.facts for name, fit in self._fits.items() if fit.facts},
             "device": str(self._device),
             "seconds": self._seconds,

@@ -1,6 +1,7 @@
 """Asking contenders for playlists during a replay. `evaluate` and the trainer's gate both judge by this."""
 
 from collections import defaultdict
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -24,13 +25,19 @@ class Results(NamedTuple):
 
 
 class Trial:
-    def __init__(self, replay: Replay, contenders: dict[str, Contender], k: int) -> None:
+    def __init__(
+        self, replay: Replay, contenders: dict[str, Contender], k: int, after_ms: int = -1, every: int = 1
+    ) -> None:
+        """It scores one in `every` of the events that are later than `after_ms`."""
+        self._after_ms, self._turns = after_ms, cycle(range(every))
         self._replay, self._contenders, self._k = replay, contenders, k
         self._events: list[Event] = []
         self._lists: defaultdict[str, list[list[int]]] = defaultdict(list)
 
     def ask(self, event: Event) -> None:
         """Call just before the event is applied. Only a viewer with a past, starting a new video, counts."""
+        if event.time_ms <= self._after_ms or next(self._turns):
+            return
         funnel = self._replay.funnel
         viewer = funnel.read_viewer(event.user_id)
         viewed = viewer.entries["video"][viewer.entries["flags"] & VIEWED > 0]

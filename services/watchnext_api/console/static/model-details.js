@@ -5,18 +5,37 @@ import { h } from "./dom.js";
 import { figure, fixed, percent, signed, spaced } from "./format.js";
 import { card, empty, failure, note } from "./parts.js";
 
-/** The first contender is the baseline: what was being served when this version was trained. */
-function gate({ verdict, ndcg = {} }) {
+/** The first score is the baseline. */
+function comparison(ndcg, label = (name) => name) {
   const scores = Object.entries(ndcg);
-  const [best, baseline] = [Math.max(...Object.values(ndcg)), scores[0]?.[1]];
+  const [best, baseline] = [Math.max(...Object.values(ndcg)), scores[0][1]];
   const rows = scores.map(([name, score], place) => {
     const against = !place ? " (baseline)" : baseline ? ` (${signed(percent)(score / baseline - 1)})` : "";
-    return { name, share: score / best, text: fixed(score) + against, muted: !place };
+    return { name: label(name), share: score / best, text: fixed(score) + against, muted: !place };
   });
+  return barChart(rows);
+}
+
+function gate({ verdict, ndcg = {} }) {
   return card(
-    "Against the baseline",
-    h("p", `Passed the gate: ${verdict}`),
-    rows.length > 0 && [barChart(rows), note("NDCG@10 on recent views that none of them had learned from.")],
+    "The gate",
+    h("p", `Passed: ${verdict}`),
+    Object.keys(ndcg).length > 0 && [
+      comparison(ndcg),
+      note("NDCG@10 on recent views that none of them had learned from."),
+    ],
+  );
+}
+
+function alone({ methods = {} }) {
+  return card(
+    "Each method against the baseline",
+    Object.keys(methods).length
+      ? [
+          comparison(methods, spaced),
+          note("NDCG@10 on a few hundred recent views at most. For intervals, run watchnext evaluate."),
+        ]
+      : empty("Nothing to compare on", "No viewer with a past was among the newest views."),
   );
 }
 
@@ -63,6 +82,7 @@ export function modelDetails({ version, problem, report }) {
   const seconds = Object.values(report.seconds ?? {}).reduce((sum, one) => sum + one, 0);
   return [
     h("div.halves", gate(report), sources(report)),
+    alone(report),
     card(
       "Training curves",
       note(`Loss by epoch. Model ${version} took ${figure(seconds)} s on ${report.device}.`),

@@ -114,8 +114,7 @@ def fit(dataset: Dataset, settings: Settings, previous: Fitted | None = None) ->
         "tokens": pack_texts(list(inputs.tokens)),
         "token_vectors": token_vectors.detach().numpy().copy(),
     }
-    curve = [*(previous.curve["training"] if previous else ()), *losses]
-    return Fitted(arrays, {"training": curve}, facts, checkpoint=Checkpoint(viewer, video, inputs))
+    return Fitted(arrays, {"training": losses}, facts, checkpoint=Checkpoint(viewer, video, inputs))
 
 
 def _train(
