@@ -128,6 +128,8 @@ class Run:
         wait_for(lambda: "fitting" in json.dumps(self.system.get("status")["training"].get("stage")), 1800)
         playlists, events = self._lists("/v1/playlist", "user_id", 5000), self._more_events(20_000, 100)
 
+        yield "playlist at 500 a second, with training", _spread(self._drive(playlists, rate=500))
+
         async def both() -> np.ndarray:
             port = self.system.port
             return (await asyncio.gather(drive(port, playlists, rate=500), drive(port, events, rate=20)))[0]

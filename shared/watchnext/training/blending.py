@@ -20,8 +20,8 @@ JUDGED_SHARE = 0.3  # of the cases, the newest, on which sources are judged
 # The share of quality that a source has to add, the dearest to serve first. The measure is noisy, so the
 # sources that are vital on some sites go only if they add nothing or do harm. Those not named here always stay.
 PRICES = {
-    "user_knn": 0.008,
-    "mf": 0.006,
+    "mf": 0.012,
+    "user_knn": 0.01,
     "concatnet": 0.005,
     "item_knn": 0.005,
     "clusters": 0.005,

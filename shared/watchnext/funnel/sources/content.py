@@ -8,6 +8,7 @@ from watchnext.words import words
 
 SEEDS = 10
 SEED_SAYS = (0.7 ** np.arange(SEEDS)[::-1]).astype(np.float32)
+SCANNED = 500
 NEWCOMER_VIEWS = 3
 SEARCH_LASTS_MS = 3_600_000
 NO_WEIGHTS = np.empty(0, np.float32)
@@ -36,9 +37,10 @@ def steering(query: Query) -> tuple[list[str], float, str]:
 def resembling(
     query: Query, videos: np.ndarray, weights: np.ndarray, text: list[str], count: int
 ) -> Opinion | None:
-    return query.catalog.content.consider(
-        videos, weights, text, 1.0, query.allowed, count, query.selection.narrow
-    )
+    narrow = query.selection.narrow
+    if not text and narrow is not None and len(narrow) > max(SCANNED, len(query.catalog.videos) // 2):
+        narrow = None  # most of a small catalogue, where the index is quicker and misses little
+    return query.catalog.content.consider(videos, weights, text, 1.0, query.allowed, count, narrow)
 
 
 class Content:
