@@ -37,7 +37,7 @@ from watchnext.training.methods.registry import FITS
 from watchnext.training.replay import Replay
 from watchnext.training.trial import Contender, Trial
 
-HELD_SHARE, MOST_CASES = 0.3, 20_000
+HELD_SHARE, MOST_CASES = 0.3, 17_000
 GATE_SHARE, MOST_GATE_CASES = 0.2, 1500
 SURVEY_EVERY = 4  # of the gate's cases, for showing how each method does alone
 MIN_CASES = 200  # with fewer, the fixed blend stays
