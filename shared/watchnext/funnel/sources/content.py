@@ -55,7 +55,8 @@ class Content:
         return resembling(query, seeds, weights, [], int(quotas[0])) if len(seeds) else None
 
     def reason(self, query: Query, video: int) -> str:
-        return f"similar to {query.title(query.seeds[-1])}"
+        # The likeness is to the latest videos together, and may owe nothing to the last one.
+        return f"similar to {query.title(query.seeds[0]) if len(query.seeds) == 1 else 'your recent videos'}"
 
 
 class NewVideo(Content):
