@@ -39,7 +39,6 @@ class Replay:
         self.mirror = Mirror(self.store)
         self.funnel = Funnel(self.mirror, settings)
         self._processor = Processor(self.mirror, settings, shards=1)
-        self._history = history
         self._offset = self._events_applied = 0
         self._refreshed_at: dict[int, int] = {}
         self._user_ids: dict[str, None] = {}

@@ -49,7 +49,8 @@ class Trial:
             return
         self._events.append(event)
         serving = funnel.scoring
-        for name, (funnel.scoring, method) in self._contenders.items():
+        for name, (scoring, method) in self._contenders.items():
+            funnel.scoring = scoring
             query = self._replay.query(event, method=method, count=self._k)
             videos = [pick.video for pick in funnel.pick("playlist", query, self._k + 1)[: self._k]]
             self._lists[name].append(videos + [-1] * (self._k - len(videos)))
