@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import signal
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
@@ -46,9 +45,10 @@ def fit(staging: ShelvedModels) -> Outcome:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     exit_with_parent()
     os.nice(19)
+    if sys.platform == "linux":  # where a request then takes the core at once, not after a time slice
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     try:
         outcome = fit(ShelvedModels(Folder(Path(sys.argv[1]))))
     except TooLittleData as error:

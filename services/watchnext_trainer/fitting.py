@@ -4,14 +4,15 @@ import asyncio
 import os
 import secrets
 import shutil
+import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 
 import msgspec
 
 from watchnext.errors import WatchnextError
-from watchnext.lifeline import lifeline_variables
+from watchnext.lifeline import deaf_to_ctrl_c, lifeline_variables
 from watchnext.models.shelved import ShelvedModels
 from watchnext.settings import Settings
 from watchnext.shelf import Folder
@@ -20,9 +21,9 @@ from watchnext_trainer.outcome import Outcome
 STAGE_MARK, OUTCOME_MARK = "stage ", "outcome "
 
 
-async def _listen(process: asyncio.subprocess.Process, note_stage: Callable[[str], None]) -> Outcome | None:
+def _listen(lines: Iterable[str], note_stage: Callable[[str], None]) -> Outcome | None:
     outcome = None
-    while process.stdout and (line := (await process.stdout.readline()).decode()):
+    for line in lines:
         if line.startswith(STAGE_MARK):
             note_stage(line.removeprefix(STAGE_MARK).strip())
         elif line.startswith(OUTCOME_MARK):
@@ -43,29 +44,23 @@ async def fit_apart(
     staging = settings.data / "fitting" / secrets.token_hex(4)
     # Idle threads would otherwise spin, taking the CPU that serving needs.
     environment = {"OMP_WAIT_POLICY": "PASSIVE", **os.environ, **lifeline_variables()}
-    process = await asyncio.create_subprocess_exec(
-        sys.executable,
-        "-P",
-        "-m",
-        "watchnext_trainer.fit",
-        staging,
-        stdout=asyncio.subprocess.PIPE,
-        env=environment,
-    )
+    command = [sys.executable, "-P", "-m", "watchnext_trainer.fit", str(staging)]
+    with deaf_to_ctrl_c():  # uvloop's own subprocesses would hear it again
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, encoding="utf-8")
     try:
         try:
-            outcome = await asyncio.wait_for(_listen(process, note_stage), settings.train_limit)
+            listening = asyncio.to_thread(_listen, process.stdout or (), note_stage)
+            outcome = await asyncio.wait_for(listening, settings.train_limit)
         except TimeoutError:
             limit = f"{settings.train_limit:g} s"
             raise WatchnextError(f"the fit was stopped after {limit}. Raise WATCHNEXT_TRAIN_LIMIT.") from None
-        if (status := await process.wait()) or not outcome:
+        if (status := await asyncio.to_thread(process.wait)) or not outcome:
             cause = (
                 "was killed, perhaps for lack of memory" if status == -9 else f"ended with status {status}"
             )
             raise WatchnextError(f"the fit {cause}. The trainer's log has the details.")
         yield outcome, ShelvedModels(Folder(staging))
     finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
+        process.kill()
+        await asyncio.to_thread(process.wait)
         shutil.rmtree(staging, ignore_errors=True)

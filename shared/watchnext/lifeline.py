@@ -1,13 +1,25 @@
-"""Ends a child process when its parent dies, even of SIGKILL."""
+"""A child process ends when its parent says so, or dies, even of SIGKILL."""
 
 import os
 import signal
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 PARENT_VARIABLE = "_WATCHNEXT_PARENT"
 CHECK_SECONDS = 0.2
 GRACE_SECONDS = 10
+
+
+@contextmanager
+def deaf_to_ctrl_c() -> Iterator[None]:
+    """A `subprocess.Popen` inherits this. Ctrl-C then reaches only us, and we stop children in order."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def lifeline_variables() -> dict[str, str]:

@@ -4,25 +4,16 @@ import signal
 import subprocess
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Self
 
 from watchnext.errors import WatchnextError
+from watchnext.lifeline import deaf_to_ctrl_c
 
 STOP_SECONDS = 10
 START_SECONDS = 300
-
-
-@contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
-    """A child inherits this. Ctrl-C then reaches only us, and we stop services before their servers."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class Process:
@@ -46,7 +37,7 @@ class Process:
         return self._popen.pid
 
     def launch(self) -> None:
-        with self.log.open("wb") if self.log else nullcontext() as output, _deaf_to_ctrl_c():
+        with self.log.open("wb") if self.log else nullcontext() as output, deaf_to_ctrl_c():
             self._popen = subprocess.Popen(
                 self.command,
                 env=self.env,
