@@ -27,15 +27,14 @@ KINDS = {b"u": "viewers", b"r": "rows", b"t": "top lists", b"v": "catalogue"}
 class Filler:
     def __init__(self, store: RedisStore) -> None:
         self.store, self.processor = store, Processor(Mirror(store), Settings(), shards=1)
-        self.upkeep = Upkeep(self.processor, 1)
+        self.upkeep = Upkeep(self.processor.refresher)
 
     def apply(self, kind: str, rows: list[Any]) -> None:
         for record, _ in pack(kind, rows):
             start = read_offsets(self.store, [0])[0]
             self.processor.apply({0: start}, {0: start + 1}, [Placed(0, start, record)])
             self.upkeep.shorten_feed()
-        while self.processor.refresh_dirtiest(0, 1000):
-            pass
+        self.processor.refresher.finish()
 
     def megabytes(self) -> float:
         return int(self.store.info("memory")["used_memory"]) / 1e6

@@ -9,6 +9,7 @@ from typing import TypeVar
 from watchnext.errors import Unavailable, WatchnextError
 from watchnext.funnel.funnel import Funnel
 from watchnext.funnel.warming import warm_up
+from watchnext.grouping import Grouping
 from watchnext.log.opening import LogConnection
 from watchnext.models.model import Model
 from watchnext.models.shelved import ShelvedModels
@@ -18,8 +19,10 @@ from watchnext.store.base import Replaced
 from watchnext.store.mirror import Mirror
 from watchnext.store.readiness import Readiness
 from watchnext.store.redis import RedisStore
+from watchnext.store.viewers import Viewer
 
 FOLLOW_SECONDS, MODEL_SECONDS = 0.1, 0.25
+VIEWERS_AT_ONCE = 32
 BUCKET_SECONDS = 2  # each look is a paid request
 
 logger = logging.getLogger(__name__)
@@ -35,6 +38,7 @@ class Engine:
         self._settings = settings
         self._readiness = Readiness(self.store, connection)
         self._funnel: Funnel | None = None
+        self._readings = Grouping(self._read_viewers, VIEWERS_AT_ONCE)
         self._warm = False
         self._loaded = ""
 
@@ -44,6 +48,17 @@ class Engine:
             return work(await self._current_funnel())
         except Replaced:
             return work(await self._current_funnel())
+
+    async def with_viewer(self, user_id: str | None, work: Callable[[Funnel, Viewer], Result]) -> Result:
+        """As `with_funnel`. Requests that arrive together share the round trip that reads their viewers."""
+        funnel, viewer = await self._readings.ask(user_id)
+        with suppress(Replaced):
+            if funnel.mirror.epoch == self.store.epoch:
+                return work(funnel, viewer)
+        return await self.with_funnel(lambda funnel: work(funnel, funnel.read_viewer(user_id)))
+
+    async def _read_viewers(self, user_ids: list[str | None]) -> list[tuple[Funnel, Viewer]]:
+        return await self.with_funnel(lambda funnel: [(funnel, one) for one in funnel.read_viewers(user_ids)])
 
     async def _current_funnel(self) -> Funnel:
         if not self._warm:
@@ -56,7 +71,7 @@ class Engine:
         return self._funnel
 
     async def catch_up(self) -> None:
-        await self.with_funnel(lambda funnel: funnel.read_viewer(None))
+        await self.with_funnel(Funnel.catch_up)
 
     async def follow_store(self) -> None:
         """So that the first request after a quiet spell finds little to catch up on."""
@@ -81,9 +96,8 @@ class Engine:
 
     def _pick_up_model(self) -> None:
         """A version's file also changes when an erased viewer is taken out of it."""
-        if (version := self.models.current()) and (
-            card := self.models.card(version)
-        ).arrays_name != self._loaded:
+        version = self.models.current()
+        if version and (card := self.models.card(version)).arrays_name != self._loaded:
             model = self.models.load(card)
             warm_up(self._settings, model)
             self.model, self._loaded = model, card.arrays_name

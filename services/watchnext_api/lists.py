@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -14,6 +15,7 @@ from watchnext.funnel.neighbors import neighbors
 from watchnext.funnel.request import BLEND, ListName, ListRequest
 from watchnext.playlist_ids import experiment_arm, new_playlist_id
 from watchnext.settings import Settings
+from watchnext.store.viewers import Viewer
 from watchnext.web.access import Access, Grant
 from watchnext.web.bodies import Strict, documented_body, documented_query, read_json, read_query, reply
 from watchnext.web.errors import Refusal
@@ -73,28 +75,24 @@ class Lists:
 
         async def route(request: Request) -> Response:
             began, grant = time.perf_counter(), self._access.admit(request)
-            asked = (
-                read_query(request, ListRequest)
-                if request.method == "GET"
-                else await read_json(request, ListRequest)
-            )
+            is_get = request.method == "GET"
+            asked = read_query(request, ListRequest) if is_get else await read_json(request, ListRequest)
             asked = _within(grant, asked) if grant else asked
             if required and getattr(asked, required) is None:
                 raise BadRows.at(None, required, "Field required")
-            response = reply(await self._engine.with_funnel(lambda funnel: self._list(funnel, name, asked)))
+            response = reply(await self._engine.with_viewer(asked.user_id, partial(self._list, name, asked)))
             latency.observe(time.perf_counter() - began)
             return response
 
         return route
 
-    def _list(self, funnel: Funnel, name: ListName, asked: ListRequest) -> dict[str, Any]:
-        experiment = (
-            self._settings.experiment if name in PERSONAL and asked.user_id and not asked.method else []
-        )
-        if experiment and asked.user_id:
+    def _list(self, name: ListName, asked: ListRequest, funnel: Funnel, viewer: Viewer) -> dict[str, Any]:
+        experiment = []
+        if self._settings.experiment and name in PERSONAL and asked.user_id and not asked.method:
+            experiment = self._settings.experiment
             arm = experiment_arm(asked.user_id, experiment)
             asked = asked if arm == BLEND else asked.model_copy(update={"method": arm})
-        picks, next_cursor = funnel.page(name, asked, now_ms())
+        picks, next_cursor = funnel.page(name, asked, viewer, now_ms())
         ids, described = funnel.mirror.video_ids, funnel.catalog.videos
         items = [
             {"video_id": ids[pick.video], "score": pick.score, "reason": pick.reason}
@@ -111,6 +109,5 @@ class Lists:
         """The plain co-view index: unfiltered, highest Jaccard first, ties by id."""
         self._access.require_key(request)
         asked = read_query(request, NeighborsRequest)
-        return reply(
-            await self._engine.with_funnel(lambda at: neighbors(at.mirror, asked.video_id, asked.count))
-        )
+        found = await self._engine.with_funnel(lambda at: neighbors(at.mirror, asked.video_id, asked.count))
+        return reply(found)

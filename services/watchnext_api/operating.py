@@ -73,7 +73,7 @@ class Operating:
         video_id = read_query(request, VideoRequest).video_id
 
         def find(funnel: Funnel) -> dict[str, object] | None:
-            funnel.read_viewer(None)
+            funnel.catch_up()
             return funnel.catalog.videos.get(funnel.mirror.numbers.get(video_id, -1))
 
         if not (video := await self._engine.with_funnel(find)):

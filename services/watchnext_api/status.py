@@ -17,6 +17,7 @@ from watchnext.store.control import Control, Duty, Report
 from watchnext_api.engine import Engine
 
 STALL_SECONDS = 15
+STUCK_MS = 30_000
 FIRST_WORD_SECONDS = 75  # a first start compiles the kernels
 MEMORY_WARNING = 0.8
 WATCH_SECONDS = 2
@@ -25,7 +26,7 @@ PARTS = ("system", "processing", "archiving", "training", "model", "memory")
 PROBLEM = Gauge("watchnext_problem", "1 while /v1/status names a problem with this part", ["part"])
 DELAY = Gauge("watchnext_latest_delay_seconds", "From an event to refreshed neighbours, as last reported")
 GAUGES = {
-    "lag": Gauge("watchnext_lag", "Records to apply, plus rows to refresh"),
+    "lag": Gauge("watchnext_lag", "Records to apply, plus batches to refresh"),
     "views": Gauge("watchnext_views", "Distinct (viewer, video) views"),
     "dead_letters": Gauge("watchnext_dead_letters", "Records that could not be read"),
     "redis_bytes": Gauge("watchnext_redis_bytes", "Memory that Redis uses"),
@@ -34,7 +35,7 @@ GAUGES = {
 
 
 def _site(funnel: Funnel) -> dict[str, Any]:
-    funnel.read_viewer(None)
+    funnel.catch_up()
     mirror = funnel.mirror
     clock = as_rfc3339(mirror.clock_ms) if mirror.clock_ms else None
     return {"views": int(mirror.site_tallies[VIEWERS]), "videos": len(mirror.video_ids), "clock": clock}
@@ -45,9 +46,8 @@ class Status:
         self._settings, self._connection, self._engine = settings, connection, engine
         self._control = Control(engine.store)
         self._missing_since_ms: dict[Duty, int] = {}
-        self._waiting: dict[
-            int, tuple[int, int]
-        ] = {}  # partition -> the offset where it lags, and since when
+        # By partition: the offset where it lags, and since when.
+        self._waiting: dict[int, tuple[int, int]] = {}
 
     async def read(self) -> dict[str, Any]:
         log, engine, store = self._connection.log, self._engine, self._engine.store
@@ -58,7 +58,7 @@ class Status:
         if store.get([keys.LOG_IDENTITY]) != [log.identity.encode()]:  # another log's offsets say nothing
             applied = dict.fromkeys(ends, 0)
         records = sum(max(end - applied[partition], 0) for partition, end in ends.items())
-        rows = store.count_dirty(log.partitions)
+        batches = sum(store.count_entries(keys.journal(shard)) for shard in ends)
         try:
             site = await engine.with_funnel(_site) | {"ready": True}
         except Unavailable as error:
@@ -78,9 +78,9 @@ class Status:
         }
         model = engine.model
         return {
-            "lag": max(records + rows, int(not site["ready"])),
+            "lag": max(records + batches, int(not site["ready"])),
             "records_to_apply": records,
-            "rows_to_refresh": rows,
+            "batches_to_refresh": batches,
             **site,
             "model": model and model.version,
             "model_age_seconds": model and (now_ms() - model.trained_ms) // 1000,
@@ -111,9 +111,7 @@ class Status:
         lagging = {partition: offset for partition, offset in applied.items() if offset < ends[partition]}
         known = {at: since for at, since in self._waiting.items() if since[0] == lagging.get(at)}
         self._waiting = {at: known.get(at, (offset, now_ms())) for at, offset in lagging.items()}
-        stuck = [
-            at for at, (_, since_ms) in self._waiting.items() if now_ms() - since_ms > 2000 * STALL_SECONDS
-        ]
+        stuck = [at for at, (_, since_ms) in self._waiting.items() if now_ms() - since_ms > STUCK_MS]
         return f"Partitions {stuck} have records waiting and are not moving." if stuck else None
 
     async def watch(self) -> None:

@@ -49,7 +49,9 @@ def show_status(client: Client) -> bool:
         ("ready", "yes" if status["ready"] else f"no: {status['waiting_for']}"),
         (
             "lag",
-            f"{status['records_to_apply']:,} records to apply, {status['rows_to_refresh']:,} rows to refresh",
+            "{records_to_apply:,} records to apply, {batches_to_refresh:,} batches to refresh".format(
+                **status
+            ),
         ),
         ("views", f"{status['views']:,}"),
         ("videos", f"{status['videos']:,}"),

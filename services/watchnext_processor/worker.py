@@ -21,13 +21,10 @@ from watchnext.store.control import Control
 from watchnext.store.mirror import Mirror
 from watchnext.store.redis import RedisStore
 from watchnext_processor.intake import Intake
+from watchnext_processor.pace import Pace
 
 STARTING = "Starting."
-REFRESH_ROWS = 150
-IDLE_SECONDS, CHORE_SECONDS = 0.1, 1.0
-PAUSE_SECONDS_A_BYTE = 2e-7  # after a large batch more is likely on its way, and would undo a refresh
-APPLYING_PER_REFRESHING = 5  # the split of time while records keep coming
-LINGER_SECONDS, SMALL_BATCH_BYTES = 0.02, 20_000  # a stream of small records is cheaper taken together
+CHORE_SECONDS = 1.0
 
 APPLIED = Counter("watchnext_applied_events", "Events that this worker applied")
 DELAY = Histogram(
@@ -86,8 +83,10 @@ class Worker:
             )
         if not self._processor or self._processor.mirror.epoch != store.epoch:
             self._processor = Processor(Mirror(store), self._settings, log.partitions)
-            self._upkeep = Upkeep(self._processor, log.partitions)
-        self._refresh(self._processor, self._intake.partitions())  # makes room, should Redis be full
+            self._upkeep = Upkeep(self._processor.refresher)
+        deadline = time.monotonic() + 0.5  # refreshing makes room, should Redis be full
+        while not self._refresh(self._processor, self._intake.partitions()) and time.monotonic() < deadline:
+            await asyncio.sleep(0)
         return self._processor
 
     async def _check_archive(self) -> None:
@@ -105,22 +104,20 @@ class Worker:
             raise Replaced
 
     async def _work(self, processor: Processor) -> None:
-        wait_seconds = chores_at = refresh_at = 0.0
-        in_a_row = 0
+        pace, chores_at = Pace(), 0.0
         while True:
-            partitions = self._intake.partitions()
-            size = await self._apply_next(processor, read_offsets(self._store, partitions), wait_seconds)
-            began, wait_seconds = time.monotonic(), size * PAUSE_SECONDS_A_BYTE
-            if not size or (began >= refresh_at and wait_seconds < 0.002) or began >= refresh_at + 1:
+            partitions, overfull = self._intake.partitions(), processor.refresher.overfull
+            if not overfull:
+                offsets = read_offsets(self._store, partitions)
+                size = await self._apply_next(processor, offsets, pace.wait_seconds(time.monotonic()))
+                pace.applied(size, time.monotonic())
+            if pace.refresh_is_due(began := time.monotonic()) or overfull:
                 clean = self._refresh(processor, partitions)
-                wait_seconds = IDLE_SECONDS if clean else wait_seconds
-                in_a_row *= not clean
-                refresh_at = time.monotonic() + (time.monotonic() - began) * APPLYING_PER_REFRESHING
+                pace.refreshed(clean, began, time.monotonic())
             if began >= chores_at:
-                await self._do_chores(partitions, idle=not size)
+                await self._do_chores(partitions, idle=pace.is_quiet(began))
                 chores_at = time.monotonic() + CHORE_SECONDS
-            in_a_row = in_a_row + 1 if size else 0
-            await asyncio.sleep(LINGER_SECONDS if in_a_row > 2 and size < SMALL_BATCH_BYTES else 0)
+            await asyncio.sleep(pace.linger_seconds)
 
     async def _apply_next(self, processor: Processor, offsets: Offsets, wait_seconds: float) -> int:
         """Returns roughly how many bytes there were."""
@@ -155,8 +152,7 @@ class Worker:
 
     def _refresh(self, processor: Processor, shards: list[int]) -> bool:
         """True if no row is left waiting."""
-        rows = max(REFRESH_ROWS // max(len(shards), 1), 1)
-        clean = max((processor.refresh_dirtiest(shard, rows) for shard in shards), default=0) < rows
+        clean = processor.refresher.step(shards)
         if clean and self._unrefreshed_since_ms is not None:
             self._delay_ms, self._unrefreshed_since_ms = now_ms() - self._unrefreshed_since_ms, None
             DELAY.observe(self._delay_ms / 1000)

@@ -10,7 +10,7 @@ from watchnext.funnel.fresh import draw_uploads
 from watchnext.funnel.leftovers import first_allowed
 from watchnext.funnel.ordering import CROWDING, pick_varied
 from watchnext.live import history
-from watchnext.live.episodes import close_middles, first_open, open_next_episodes
+from watchnext.live.episodes import close_middles, due_episodes, first_open
 from watchnext.live.letdowns import left_early, overlong, shown_in_vain
 from watchnext.store.viewers import IMPRESSION
 
@@ -128,6 +128,4 @@ def test_episode_kernels(draw):
             later = [one for one in waiting if series.index(one) > series.index(watched[-1])]
             opened.update((later or waiting)[:1])
     assert close_middles(eligible, firsts, following).tolist() == entrances.tolist()
-    allowed = np.zeros(VIDEOS, bool)
-    open_next_episodes(allowed, seeds, firsts, following, eligible, passed)
-    assert set(np.flatnonzero(allowed)) == opened
+    assert set(due_episodes(seeds, firsts, following, eligible, passed)) == opened

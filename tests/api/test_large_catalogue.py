@@ -18,7 +18,9 @@ def funnel():
 
 
 def listed(funnel, name, **parameters):
-    picks, cursor = funnel.page(name, ListRequest(user_id="u0", video_id="busy0", **parameters), 0)
+    picks, cursor = funnel.page(
+        name, ListRequest(user_id="u0", video_id="busy0", **parameters), funnel.read_viewer("u0"), 0
+    )
     return [funnel.mirror.video_ids[pick.video] for pick in picks], cursor
 
 

@@ -80,7 +80,12 @@ def test_pages_hold_each_eligible_video_once(seed):
     for name in ("playlist", "home", "related", "trending") * 10:
         asked, listed, cursor = {field: draw.choice(values) for field, values in choices.items()}, [], ""
         while cursor is not None:
-            picks, cursor = funnel.page(name, ListRequest(**asked, cursor=cursor, explain=True), NOW_MS)
+            picks, cursor = funnel.page(
+                name,
+                ListRequest(**asked, cursor=cursor, explain=True),
+                funnel.read_viewer(asked.get("user_id")),
+                NOW_MS,
+            )
             scores = [pick.score for pick in picks]
             assert all(map(isfinite, scores)) and scores == sorted(scores, reverse=True)
             assert len(picks) == asked["count"] or cursor is None

@@ -3,11 +3,12 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from watchnext.live import evidence
-from watchnext.live.evidence import CO_VIEW_COLUMNS, FADES, TRAIL_COLUMNS
 from watchnext.live.heat import VIEW
-from watchnext.live.recent import RecentViews
+from watchnext.live.recent import LATEST_HALF_LIVES, LATEST_VIEWS, RecentViews, count_latest
 from watchnext.live.rows import SHRINK, TOP_ENTRY
+from watchnext.live.tables import assign_rows, look_up, propose
+from watchnext.live.top_lists import CO_VIEW_COLUMNS, FADES, weigh_lists
+from watchnext.live.trails import TRAIL_COLUMNS, TRAIL_STEPS, TRAILS_KEPT, walk_trails
 
 VIDEOS = 60
 SEEDS = range(12)
@@ -20,7 +21,8 @@ def dirty_slots(random):
 
 def as_dicts(videos, table, columns):
     return {
-        video: dict(zip(columns, row, strict=True)) for video, row in zip(videos.tolist(), table, strict=True)
+        video: dict(zip(columns, row, strict=False))
+        for video, row in zip(videos.tolist(), table, strict=True)
     }
 
 
@@ -50,12 +52,12 @@ def test_lists_are_summed_with_fading_weights(seed):
     ]
     ends = np.cumsum(list(map(len, lists)))
 
-    videos, table, because = evidence.weigh_lists(
+    videos, table, because = weigh_lists(
         np.array(halves, TOP_ENTRY), ends, seeds, weights, viewers, dirty_slots(random)
     )
 
     expected, pulls = defaultdict(lambda: defaultdict(float)), defaultdict(dict)
-    for age, (source, weight, one) in enumerate(zip(seeds, weights, lists, strict=True)):
+    for age, (source, weight, one) in enumerate(list(zip(seeds, weights, lists, strict=True))[::-1]):
         for video, shared, after, before in one:
             row, own = expected[video], viewers[source] + SHRINK
             measures = {
@@ -91,8 +93,8 @@ def test_trails_match_a_walk_over_plain_lists(seed):
     seeds = np.array(trails.get(1, [5])[:8][::-1], np.int32)  # someone's own order, so that they are in step
     weights = random.choice([1, 2.5], len(seeds)).astype(np.float32)
 
-    videos, table = evidence.walk_trails(
-        recent.links, recent.by_video, recent.viewers, len(log), 0, seeds, weights, dirty_slots(random)
+    videos, table = walk_trails(
+        recent.lists, len(log), 0, seeds[::-1].copy(), weights[::-1].copy(), dirty_slots(random)
     )
 
     expected = defaultdict(lambda: defaultdict(float))
@@ -113,7 +115,7 @@ def test_trails_match_a_walk_over_plain_lists(seed):
         ]
         in_step = [*agreeing, False].index(False)
         for ahead, walked in ((True, trail[at + 1 :]), (False, trail[:at][::-1])):
-            for step, video in enumerate(walked[: evidence.TRAIL_STEPS]):
+            for step, video in enumerate(walked[:TRAIL_STEPS]):
                 row = expected[video]
                 row["next"] += alike * 0.4**step * ahead
                 row["in_step"] += in_step * 0.4**step * 0.5**age * ahead
@@ -133,12 +135,10 @@ def test_trails_are_capped_at_the_most_alike():
     recent = RecentViews(np.array([(*view, 0, True) for view in log], VIEW), 400)
     seeds, weights = np.arange(10, dtype=np.int32), np.ones(10, np.float32)
 
-    videos, _ = evidence.walk_trails(
-        recent.links, recent.by_video, recent.viewers, len(log), 0, seeds, weights, np.zeros(400, np.int32)
-    )
+    videos, _ = walk_trails(recent.lists, len(log), 0, seeds, weights, np.zeros(400, np.int32))
 
-    assert len(videos) == evidence.TRAILS_KEPT
-    assert set(videos % 10) == {0, 1, 2, 3}  # of viewers who share the four newest seeds
+    assert len(videos) == TRAILS_KEPT
+    assert set(videos % 10) == {6, 7, 8, 9}  # of viewers who share the four newest seeds
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -152,20 +152,20 @@ def test_proposals_are_each_columns_best_allowed_positives(seed):
     for column, quota in enumerate(quotas):
         rows = sorted(range(len(videos)), key=lambda row: -table[row, column])
         expected += [videos[row] for row in rows if table[row, column] > 0 and allowed[videos[row]]][:quota]
-    assert sorted(evidence.propose(videos, table, quotas, allowed)) == sorted(expected)
+    assert sorted(propose(videos, table, quotas, allowed)) == sorted(expected)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_look_up_and_distinct_match_dicts(seed):
+def test_look_up_and_assign_rows_match_dicts(seed):
     random = np.random.default_rng(seed)
     videos, wanted = (random.permutation(VIDEOS)[: seed * 4].astype(np.int32) for _ in range(2))
     table = random.random((len(videos), 2), np.float32)
     rows = dict(zip(videos, table.tolist(), strict=True))
 
-    found = evidence.look_up(videos, table, wanted, dirty_slots(random))
+    found = look_up(videos, table, 2, wanted, dirty_slots(random))
     assert found.tolist() == [rows.get(video, [0, 0]) for video in wanted]
     both = np.concatenate([videos, wanted])
-    assert evidence.distinct(both, dirty_slots(random)).tolist() == list(dict.fromkeys(both.tolist()))
+    assert assign_rows(both, dirty_slots(random)).tolist() == list(dict.fromkeys(both.tolist()))
 
 
 @pytest.mark.parametrize("size", [0, 1, 500, 3000])
@@ -175,8 +175,8 @@ def test_latest_views_fade_by_their_number(size):
     recent = RecentViews(np.array(log, VIEW), VIDEOS)
 
     expected = defaultdict(lambda: defaultdict(float))
-    for age, (_, video, _, in_order) in enumerate(log[::-1][: evidence.LATEST_VIEWS]):
-        for half_life in evidence.LATEST_HALF_LIVES if in_order else ():
-            expected[video][half_life] += 0.5 ** (age / half_life)
-    found = evidence.count_latest(recent.links, size, dirty_slots(random))
-    assert_same(as_dicts(*found, evidence.LATEST_HALF_LIVES), expected)
+    for age, (_, video, _, in_order) in enumerate(log[::-1][:LATEST_VIEWS]):
+        for half_life in LATEST_HALF_LIVES:
+            expected[video][half_life] += in_order * 0.5 ** (age / half_life)
+    found = count_latest(recent.views, dirty_slots(random))
+    assert_same(as_dicts(*found, LATEST_HALF_LIVES), expected)

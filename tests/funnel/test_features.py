@@ -3,12 +3,15 @@
 import numpy as np
 import pytest
 
-from watchnext.funnel.blend import shares
-from watchnext.funnel.query import _read_history
+from watchnext.funnel.blend import CLEAR, _loudest, _weigh_shares, shares
+from watchnext.funnel.masks import Masks
+from watchnext.funnel.ordering import chances
+from watchnext.funnel.query import _read_seeds, _rule_out
 from watchnext.funnel.sources import context
-from watchnext.funnel.sources.trained import _spread
+from watchnext.funnel.sources.trained import _known_rows, _spread
 from watchnext.live import history, standing
 from watchnext.live.history import BOUNCED, DISLIKED, ENTRY, LIKED, LIKED_WEIGHT, VIEWED
+from watchnext.models.ranker import column_bounds, prepare
 
 VIDEOS = 30
 pytestmark = pytest.mark.parametrize("seed", range(10))
@@ -18,7 +21,45 @@ def test_shares_run_from_zero_or_the_lowest_to_the_highest(seed):
     table = np.random.default_rng(seed).normal([0, 5, 0], [1, 1, 0], (seed + 2, 3)).astype(np.float32)
     low = np.minimum(table.min(0), 0)
     expected = (table - low) / np.maximum(table.max(0) - low, 1e-30)
-    np.testing.assert_allclose(shares(table, np.array([2, 0, 1])), expected[:, [2, 0, 1]], atol=1e-6)
+    np.testing.assert_allclose([shares(table, column) for column in range(3)], expected.T, atol=1e-6)
+    columns, weights, rows = np.array([1, 0]), np.float32([0.5, 2]), np.arange(len(table))
+    scores = 2 * np.log(expected[:, columns] @ weights + 0.01)
+    np.testing.assert_allclose(_weigh_shares(table, columns, weights), scores, atol=1e-5)
+    loudness = np.minimum(expected[:, columns], CLEAR) * weights
+    assert _loudest(table, columns, weights, rows).tolist() == loudness.argmax(1).tolist()
+
+
+def test_the_rankers_inputs(seed):
+    random = np.random.default_rng(seed)
+    table = (random.normal(size=(seed + 1, 20)) * 50).astype(np.float32)
+    gains, means, scales = random.choice([0, 0.1, 3], 19), random.normal(size=19), random.choice([0, 0.5], 19)
+
+    inputs = prepare(table, column_bounds(table), np.array([gains, means, scales], np.float32))
+
+    table = table[:, :19]
+    mantissas, exponents = np.frexp(1 + np.maximum(table, 0) * gains)
+    flattened = np.where(gains, exponents + 2 * mantissas - 2, table)
+    within = (table - table.min(0)) * 3 * (scales > 0) / np.maximum(np.ptp(table, axis=0), 1e-20)
+    np.testing.assert_allclose(
+        inputs, np.hstack([np.clip((flattened - means) * scales, -6, 6), within]), atol=1e-4
+    )
+
+
+def test_chances_are_a_softmax(seed):
+    scores = np.random.default_rng(seed).normal(500, 3, seed + 3)
+    expected = np.exp(scores - 500) / np.exp(scores - 500).sum()
+    np.testing.assert_allclose(chances(scores[:3], scores), expected[:3])
+
+
+def test_masks_are_set_back_for_each_request(seed):
+    random = np.random.default_rng(seed)
+    masks = Masks(open_videos := random.random(VIDEOS) < 0.5)
+    masks.allow(due := random.integers(VIDEOS, size=seed, dtype=np.int32))
+    masks.forbid(out := random.integers(VIDEOS, size=seed, dtype=np.int32))
+    masks.passed[out] = True
+    assert set(np.flatnonzero(masks.allowed)) == {*np.flatnonzero(open_videos), *due} - {*out}
+    masks.reset()
+    assert masks.allowed.tolist() == open_videos.tolist() and not masks.passed.any()
 
 
 def test_videos_that_a_model_never_met_get_its_lowest_score(seed):
@@ -27,6 +68,11 @@ def test_videos_that_a_model_never_met_get_its_lowest_score(seed):
     scores = random.normal(size=known.sum()).astype(np.float32)
     expected = np.full(8, min(scores, default=0))
     expected[known] = scores
+    rows = np.where(known, np.arange(8), -1).astype(np.int32)
+    assert [one.tolist() for one in _known_rows(rows, np.arange(8, dtype=np.int32))] == [
+        [*rows[known]],
+        [*known],
+    ]
     assert _spread(scores, known).tolist() == expected.tolist()
 
 
@@ -37,7 +83,9 @@ def test_standings(seed):
     spans_ms, site = np.sort(random.integers(1, 10**8, (VIDEOS, 2))), tallies.sum(0)
     videos = random.permutation(VIDEOS).astype(np.int32)
 
-    table = standing.standings(videos, tallies, heat, site, heat.sum(0), scale, spans_ms, 10**8)
+    table = standing.standings(
+        videos, standing.Standing(tallies, heat, site, heat.sum(0), scale), spans_ms, 10**8
+    )
 
     def shrunk(total, votes):
         return (total + standing.PRIOR_VOTES * total.sum() / votes.sum()) / (votes + standing.PRIOR_VOTES)
@@ -108,7 +156,8 @@ def test_seeds_are_the_views_by_time_and_then_what_the_request_names(seed):
     entries["time_ms"] = random.integers(1, 20, len(entries))
     named, passed = random.permutation(VIDEOS)[: seed % 4].astype(np.int32), np.zeros(VIDEOS, bool)
 
-    seeds, weights, _, times_ms, disliked, bounced = _read_history(entries, named, 10, 50, passed)
+    seeds, weights, _, times_ms = _read_seeds(entries, named, 50, random.integers(-1, 4, VIDEOS, np.int32))
+    out, disliked = _rule_out(entries, named, 10, passed)
 
     flags = dict(zip(entries["video"], entries["flags"], strict=True))
     views = [one["video"] for one in sorted(entries, key=lambda one: one["time_ms"]) if one["flags"] & VIEWED]
@@ -118,6 +167,6 @@ def test_seeds_are_the_views_by_time_and_then_what_the_request_names(seed):
     ]
     assert (np.diff(times_ms) >= 0).all()
     assert disliked.tolist() == [video for video, own in flags.items() if own & DISLIKED]
-    assert bounced.tolist() == [video for video, own in flags.items() if own == BOUNCED]
+    assert set(out) == {*np.flatnonzero(passed), *(video for video, own in flags.items() if own == BOUNCED)}
     recent = entries["video"][(entries["flags"] & VIEWED > 0) & (entries["time_ms"] > 10)]
     assert set(np.flatnonzero(passed)) == {*named, *disliked, *recent}

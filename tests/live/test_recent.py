@@ -15,21 +15,20 @@ def random_views(rng, count):
     return views
 
 
-def walk(recent, place, column):
-    return [] if place == r.NONE else [place, *walk(recent, recent.links[place, column], column)]
+def listed(recent, span):
+    return recent.lists.entries[span[r.START] : span.sum()].tolist()
 
 
 def check_links(recent):
-    views = recent.views
-    assert recent.links[: len(views), r.VIDEO].tolist() == views["video"].tolist()
-    for viewer in set(views["viewer"]):
-        if trail := np.flatnonzero((views["viewer"] == viewer) & views["in_order"]).tolist():
-            assert walk(recent, trail[0], r.LATER) == trail == walk(recent, trail[-1], r.EARLIER)[::-1]
-            assert set(recent.links[trail, r.TRAIL]) == {trail[0]}
-            assert recent.links[trail[0], r.LENGTH] == len(trail)
-    for video in range(VIDEOS):
-        places = np.flatnonzero((views["video"] == video) & views["in_order"]).tolist()
-        assert walk(recent, recent.by_video[video], r.SAME_VIDEO) == places[::-1]
+    trails, by_video = {}, {video: [] for video in range(VIDEOS)}
+    for place, (viewer, video, _, in_order) in enumerate(recent.views.tolist()):
+        if in_order:
+            number, trail = trails.setdefault(viewer, (len(trails), []))
+            by_video[video].append([number, len(trail)])
+            trail.append([video, place])
+    for viewer, (number, trail) in trails.items():
+        assert (recent.lists.viewers[number], listed(recent, recent.lists.trails[number])) == (viewer, trail)
+    assert [listed(recent, span) for span in recent.lists.by_video] == list(by_video.values())
 
 
 @pytest.mark.parametrize("seed", range(5))

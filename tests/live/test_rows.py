@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from watchnext.live import rows
-from watchnext.live.rows import Counter, fold_row, pair_chunks, refresh_rows
+from watchnext.live.rows import Chunks, Counter, Views, fold_row, pair_chunks, refresh_rows
 
 
 def recount(histories, only=None):
@@ -28,16 +28,17 @@ class Table:
         self.counter, self.rows = Counter.for_videos(video_count), defaultdict(bytes)
 
     def pair(self, histories, old_counts, sign=1):
-        videos, ends, data = pair_chunks(
+        views = Views(
             np.array([video for videos, _ in histories for video in videos], np.int32),
             np.array([one for _, in_order in histories for one in in_order], bool),
             np.cumsum([0, *(len(videos) for videos, _ in histories)]),
             np.array(old_counts, np.int64),
             np.full(len(histories), sign),
-            self.counter,
         )
-        for video, (start, end) in zip(videos.tolist(), pairwise([0, *ends]), strict=True):
-            self.rows[video] += data[start:end].tobytes()
+        chunks = pair_chunks(views, self.counter, shards=3)
+        assert (np.diff(chunks.videos % 3) >= 0).all()
+        for video, chunk in zip(chunks.videos.tolist(), chunks.pieces(), strict=True):
+            self.rows[video] += chunk
 
     def grow(self, histories, sizes_by_step):
         for old, new in pairwise([[0] * len(histories), *sizes_by_step]):
@@ -46,11 +47,11 @@ class Table:
             )
 
     def refresh(self, video, viewers, cap=4096):
-        row = np.frombuffer(self.rows[video], np.uint8)
-        owners, ends = np.array([video], np.int32), np.array([len(row)])
-        _, folded, _, top = refresh_rows(owners, ends, row, viewers, cap, self.counter)
-        self.rows[video] = folded.tobytes()
-        return top
+        row = np.frombuffer(self.rows[video], np.uint8).copy()
+        stored = Chunks(np.array([video], np.int32), np.array([len(row)]), row)
+        folded, top = refresh_rows(stored, viewers, cap, self.counter)
+        self.rows[video] = folded.data.tobytes()
+        return top.data.view(rows.TOP_ENTRY)
 
     def counts(self, video):
         videos, counts = fold_row(self.rows[video], self.counter)

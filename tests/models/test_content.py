@@ -14,12 +14,10 @@ SIZE = 60
 EVERY = np.arange(SIZE + 40, dtype=np.int32)  # some lie beyond what the index was told of
 
 
-def consider(index, videos=(), weights=1, query="", count=SIZE, allowed=None, narrow=None, word_weight=1.0):
+def consider(index, videos=(), weights=1, query="", count=SIZE, allowed=None, narrow=None):
     allowed = np.ones(len(EVERY), bool) if allowed is None else allowed
     weights = np.full(len(videos), weights, np.float32)
-    return index.consider(
-        np.array(videos, np.int32), weights, words(query), word_weight, allowed, count, narrow
-    )
+    return index.consider(np.array(videos, np.int32), weights, words(query), allowed, count, narrow)
 
 
 def index_of(videos, similarity="cosine"):
@@ -78,22 +76,25 @@ def test_matches_plain_tf_idf_through_changes_and_removals(similarity, seed):
         opinion = consider(index, seeds, weights, allowed=allowed)
         np.testing.assert_allclose(opinion.score(EVERY), expected, rtol=1e-4)
         assert sorted(opinion.proposals) == list(np.flatnonzero(allowed & (expected > 0)))
-        assert (np.diff(opinion.score(opinion.proposals)) <= 0).all()
+        best = consider(index, seeds, weights, count=3, allowed=allowed).proposals
+        np.testing.assert_allclose(
+            np.sort(expected[best]), np.sort(expected[opinion.proposals])[-3:], rtol=1e-4
+        )
 
 
 def test_words_match_any_field_and_alone_decide():
     fields = [{"title": "Café"}, {"description": "a cafe"}, {"tags": ["old cafe"]}, {"categories": ["CAFE"]}]
     index = index_of([*fields, {"channel": "Cafe TV"}, {"title": "tea"}])
-    assert set(consider(index, query="cafe unheard", word_weight=0).proposals) == {0, 1, 2, 3, 4}
+    assert set(consider(index, query="cafe unheard").proposals) == {0, 1, 2, 3, 4}
     assert list(consider(index, [90], query="tea").proposals) == [5]
 
 
-def test_word_weight_steers_between_videos_and_words():
+def test_weights_steer_between_videos_and_words():
     index = index_of(
         [{"title": "cats"}, {"title": "cats asleep"}, {"title": "dogs asleep"}, {"title": "dogs"}]
     )
-    for word_weight, best in ((0.2, 0), (5, 3)):
-        assert consider(index, [0], query="dogs", word_weight=word_weight).proposals[0] == best
+    for weight, best in ((5, 0), (0.2, 3)):
+        assert consider(index, [0], weight, query="dogs", count=1).proposals.tolist() == [best]
 
 
 def test_nothing_to_say():
@@ -133,10 +134,10 @@ def test_bounded_reading_finds_the_strongest_and_a_narrow_filter_finds_the_rest(
     monkeypatch.setattr(content, "POSTINGS_PER_PROPOSAL", 0)
     titles = ["news " + " ".join(f"w{number}x{word}" for word in range(number)) for number in range(SIZE)]
     index = index_of([{"title": title} for title in titles])
-    assert list(consider(index, query="news").proposals) == [0, 1, 2, 3, 4]
+    assert sorted(consider(index, query="news").proposals) == [0, 1, 2, 3, 4]
     narrow = np.array([59, 58, 90], np.int32)
-    assert list(consider(index, query="news", allowed=np.isin(EVERY, narrow), narrow=narrow).proposals) == [
+    assert set(consider(index, query="news", allowed=np.isin(EVERY, narrow), narrow=narrow).proposals) == {
         58,
         59,
-    ]
+    }
     assert not len(consider(index, query="news", count=0).proposals)

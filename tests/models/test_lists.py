@@ -5,9 +5,9 @@ import pytest
 from scipy.sparse import csr_matrix, random_array
 
 from support.planted import allowing, dataset_of, stranger
-from watchnext.live.tally import entries, look_up, tally_of
+from watchnext.live.tally import entries, look_up
 from watchnext.models.groups import GroupPopular, GroupTopRated
-from watchnext.models.lists import VideoLists
+from watchnext.models.lists import VideoLists, sum_lists
 from watchnext.settings import Settings
 from watchnext.training import lists
 from watchnext.training.methods import groups
@@ -18,7 +18,10 @@ from watchnext.training.methods import groups
 def test_a_tally_matches_a_recount(size, stride):
     random = np.random.default_rng(size)
     keys, amounts = random.integers(0, 300, size, np.int32), random.random(size, np.float32)
-    tally, expected = tally_of(keys * stride, amounts), np.bincount(keys, amounts, 300)
+    tally = sum_lists(
+        np.array([0, size]), keys * stride, amounts, 300, np.zeros(1, np.int32), np.ones(1, np.float32)
+    )
+    expected = np.bincount(keys, amounts, 300)
     np.testing.assert_allclose(look_up(*tally, np.arange(300, dtype=np.int32) * stride), expected, rtol=1e-5)
     found, sums = entries(*tally)
     assert sorted(found) == sorted(set(keys * stride))

@@ -1,5 +1,6 @@
 """The processing function, on both stores."""
 
+import cramjam
 import numpy as np
 import pytest
 
@@ -9,7 +10,9 @@ from watchnext.events import Event
 from watchnext.live.history import IMPRESSIONS
 from watchnext.log.records import Placed, Record
 from watchnext.processing import upkeep
+from watchnext.processing.processor import Processor
 from watchnext.processing.upkeep import Upkeep
+from watchnext.settings import Settings
 from watchnext.store import keys
 from watchnext.store.mirror import BY_VIDEO, SITE_WIDE, Mirror
 from watchnext.store.videos import apply_catalog, unpack_video
@@ -23,6 +26,8 @@ def view(user_id, video_id, time_ms):
 
 def assert_recount(replay, sent):
     recount = Recount(sent)
+    replay.mirror.catch_up()
+    assert replay.mirror.video_ids
     assert all(replay.neighbors(video) == recount.neighbors(video) for video in replay.mirror.video_ids)
 
 
@@ -56,14 +61,15 @@ def test_an_erased_viewer_leaves_the_trails_the_heat_the_feed_and_its_snapshot(s
     number, video = replay.mirror.recent.views[-1].tolist()[:2]
 
     def traces():
-        kept = [news for _, news in store.feed_after(0)] + [store.get([keys.SNAPSHOT])[0] or b""]
+        kept = [news for _, news in store.entries_after(keys.FEED, 0)]
+        kept += [bytes(cramjam.zstd.decompress(one)) for one in store.get([keys.SNAPSHOT]) if one]
         return [
             one for one in kept if number.to_bytes(8, "little") in one or number.to_bytes(8, "big") in one
         ]
 
     assert traces()
     replay.apply(erasure("gone", LATER_MS))
-    chores = Upkeep(replay.processor, 1)
+    chores = Upkeep(replay.processor.refresher)
     chores.shorten_feed()
     chores.shorten_feed()
     assert not traces()
@@ -92,7 +98,7 @@ def test_an_expiry_takes_idle_viewers_whole_and_spares_those_who_came_back(store
 def test_a_mirror_from_a_snapshot_equals_one_that_followed_the_feed(store, monkeypatch):
     monkeypatch.setattr(upkeep, "MIN_FEED_BYTES", 0)
     replay, laggard = Replay(store), Mirror(store)
-    chores = Upkeep(replay.processor, 1)
+    chores = Upkeep(replay.processor.refresher)
     for step in range(6):
         sent = watches(step, 400, videos=30 * (step + 1), start_ms=START_MS + step * 10**8)
         replay.apply(as_record(sent), erasure(f"u{step}", 1))
@@ -100,7 +106,7 @@ def test_a_mirror_from_a_snapshot_equals_one_that_followed_the_feed(store, monke
             laggard.catch_up()
         if step < 5:
             chores.shorten_feed()
-    assert store.feed_after(0)[0][0] > laggard.position + 1
+    assert store.entries_after(keys.FEED, 0)[0][0] > laggard.position + 1
     followed, count = replay.mirror, len(replay.mirror.video_ids)
     for restored in (Mirror(store), laggard):
         restored.catch_up()
@@ -108,9 +114,10 @@ def test_a_mirror_from_a_snapshot_equals_one_that_followed_the_feed(store, monke
             assert getattr(restored, name) == getattr(followed, name)
         for name in BY_VIDEO + SITE_WIDE:
             np.testing.assert_array_equal(getattr(restored, name)[:count], getattr(followed, name)[:count])
-        size = len(followed.recent.views)
         assert restored.recent.views.tolist() == followed.recent.views.tolist()
-        np.testing.assert_array_equal(restored.recent.links[:size], followed.recent.links[:size])
+        np.testing.assert_array_equal(
+            restored.recent.lists.by_video[:count], followed.recent.lists.by_video[:count]
+        )
 
 
 def test_the_sweep_mends_a_top_list_whose_neighbour_gained_viewers(store):
@@ -119,7 +126,7 @@ def test_the_sweep_mends_a_top_list_whose_neighbour_gained_viewers(store):
     top_key = [keys.top(replay.mirror.numbers["hub"])]
     replay.apply(*(view(f"fan {number}", "v0", 2) for number in range(50)))
     stale = store.get(top_key)
-    Upkeep(replay.processor, 1).sweep([0])
+    Upkeep(replay.processor.refresher).sweep([0])
     assert store.get(top_key) != stale
 
 
@@ -146,3 +153,18 @@ def test_catalogue_changes_give_the_same_entry_in_any_order(store, seed):
         "title": "b",
         "season": 1,
     }
+
+
+def test_a_worker_that_takes_over_a_half_folded_journal_adds_no_chunk_twice(store):
+    sent, first = watches(3, 600), Processor(Mirror(store), Settings(), shards=2)
+    for offset in range(6):
+        record = as_record(sent[100 * offset : 100 * offset + 100])
+        first.apply({0: offset}, {0: offset + 1}, [Placed(0, offset, record)])
+        first.refresher.refresh(offset % 2, range(offset % 2, 20, 2))
+    assert store.entries_after(keys.journal(0), 0)
+
+    second = Processor(Mirror(store), Settings(), shards=2)
+    for processor in (second, first):  # the first wakes with chunks that the second has folded
+        processor.refresher.finish()
+        assert not any(store.entries_after(keys.journal(shard), 0) for shard in range(2))
+        assert_recount(Replay(store), sent)

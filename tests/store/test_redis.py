@@ -55,8 +55,9 @@ def test_a_full_redis_refuses_a_write_whole_and_an_evicting_one_is_refused(own):
     _, store = own
     store.call("CONFIG", "SET", "maxmemory", 1)
     with pytest.raises(Unavailable, match="maxmemory"):
-        store.commit(Write(values={b"a": b"x"}, news=b"x"))
+        store.commit(Write(values={b"a": b"x"}, entries={keys.FEED: b"x"}))
     assert store.get([b"a", keys.FEED_END]) == [None, None]
+    assert store.commit(Write(values={b"a": b"folded"}, frees_memory=True))
     store.require_no_eviction()
     store.call("CONFIG", "SET", "maxmemory-policy", "allkeys-lru", "maxmemory", "1gb")
     with pytest.raises(WatchnextError, match="noeviction"):

@@ -15,9 +15,10 @@ from support.replaying import as_record, erasure
 from watchnext.errors import Unavailable
 from watchnext.funnel.neighbors import neighbors
 from watchnext.log.records import Placed
-from watchnext.processing import upkeep
+from watchnext.processing import refreshing, upkeep
 from watchnext.processing.processor import Processor, read_offsets
 from watchnext.settings import Settings
+from watchnext.store import keys
 from watchnext.store import redis as redis_store
 from watchnext.store.mirror import Mirror
 
@@ -47,9 +48,9 @@ class Worker(redis_store.RedisStore):
             if not self.processor or self.processor.mirror.epoch != self.epoch:
                 self.processor = Processor(Mirror(self), self.world.settings, PARTITIONS)
             if duty == "refresh":
-                self.processor.refresh_dirtiest(partition, 4)
+                self.processor.refresher.step([partition] if self.world.happens(0.3) else range(PARTITIONS))
             elif duty == "snapshot":
-                upkeep.Upkeep(self.processor, PARTITIONS).shorten_feed()
+                upkeep.Upkeep(self.processor.refresher).shorten_feed()
             else:
                 start = read_offsets(self, [partition])[partition]
                 placed = self.world.log[partition][start : start + self.world.rng.randint(1, 3)]
@@ -116,6 +117,8 @@ def test_any_interleaving_ends_equal_to_a_recount(redis_url, namespace, monkeypa
     run_id = f"(redis.call('GET', '{namespace}:run') or 'run_id:0')".encode()
     attach = redis_store.SCRIPTS["attach"].replace(b"redis.call('INFO', 'server')", run_id)
     monkeypatch.setitem(redis_store.SCRIPTS, "attach", attach)
+    monkeypatch.setattr(refreshing, "ROWS_A_STEP", 2)
+    monkeypatch.setattr(refreshing, "FEWEST_ROWS", 2)
     monkeypatch.setattr(upkeep, "MIN_FEED_BYTES", 0)
     with closing(World(redis_url, namespace, seed)) as world:
         for _ in range(80):
@@ -125,6 +128,8 @@ def test_any_interleaving_ends_equal_to_a_recount(redis_url, namespace, monkeypa
             worker.step(partition, "refresh")
             while read_offsets(worker, [partition])[partition] < len(records):
                 worker.step(partition, "apply")
+        worker.processor.refresher.finish()
+        assert not any(worker.count_entries(keys.journal(shard)) for shard in range(PARTITIONS))
         recount, mirror = Recount(world.counted), Mirror(worker)
         for video in (f"v{number}" for number in range(12)):
             assert neighbors(mirror, video, 50) == recount.neighbors(video)

@@ -36,8 +36,7 @@ class Replay:
         start, self.offset = self.offset, self.offset + len(records)
         placed = [Placed(0, offset, record) for offset, record in enumerate(records, start)]
         assert self.processor.apply({0: start}, {0: self.offset}, placed)
-        while self.processor.refresh_dirtiest(0, 1000):
-            pass
+        self.processor.refresher.finish()
         self.mirror.catch_up()
         return self
 

@@ -98,7 +98,7 @@ def funnel_over(videos, events):
     store, settings = MemoryStore(), Settings()
     processor = Processor(Mirror(store), settings, shards=1)
     processor.apply({0: 0}, {0: 1}, [Placed(0, 0, Record(1, videos=videos, events=events))])
-    processor.refresh_dirtiest(0, 1000)
+    processor.refresher.step([0])
     return Funnel(Mirror(store), settings)
 
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import torch
 
-from watchnext.models.model import Ranker
+from watchnext.models.ranker import Ranker
 from watchnext.training.blending import Blending
 from watchnext.training.cases import Case
 from watchnext.training.device import repeatable
@@ -32,11 +32,11 @@ def test_only_sources_that_earn_their_cost_stay():
 
     assert list(ranker.columns) == ["charts", "wals"]
     assert blending.worth["wals"] > 0.5 > 0.01 > blending.worth["mf"]
-    assert ranker.network(table=np.float32([[0.9, 0.5], [0.1, 1.6], [0.5, 0.2]])).argmax() == 1
+    assert ranker(np.float32([[0.9, 0.5], [0.1, 1.6], [0.5, 0.2]])).argmax() == 1
 
 
 def test_what_was_turned_down_ranks_lower():
     ranker = Ranker(learned(lambda table: 1.0 if table[0, 0] < 0.5 else -0.5).arrays())
 
-    scores = ranker.network(table=np.float32([[0.9, 1.5], [0.1, 1.5], [0.5, 0.2], [0, 0], [1, 0.5]]))
+    scores = ranker(np.float32([[0.9, 1.5], [0.1, 1.5], [0.5, 0.2], [0, 0], [1, 0.5]]))
     assert scores[1] > scores[0] + 2

@@ -31,11 +31,14 @@ def quick_fits(monkeypatch):
 
 @pytest.mark.parametrize("method", [None, "candidate_net"])
 def test_the_planted_successor_comes_first(trained, method):
-    trained.replay.refresh_all()
+    trained.replay.processor.refresher.finish()
     funnel = trained.replay.funnel
     funnel.use(Model(trained.parts))
     requests = [ListRequest(video_id=f"v{video}", method=method) for video in range(VIDEOS)]
-    firsts = [funnel.mirror.video_ids[funnel.page("playlist", one, 0).picks[0].video] for one in requests]
+    firsts = [
+        funnel.mirror.video_ids[funnel.page("playlist", one, funnel.read_viewer(None), 0).picks[0].video]
+        for one in requests
+    ]
     assert np.mean([first == f"v{successor(video)}" for video, first in enumerate(firsts)]) > 0.9
 
 

@@ -17,7 +17,7 @@ RECENT = 12
 
 
 def describe(funnel: Funnel, video_ids: Iterable[str]) -> list[Entry]:
-    funnel.read_viewer(None)
+    funnel.catch_up()
     return [_entry(funnel, video_id) for video_id in video_ids]
 
 
@@ -39,7 +39,7 @@ def _entry(funnel: Funnel, video_id: str) -> Entry:
 
 def prepare_search(funnel: Funnel, query: str, count: int) -> Callable[[], list[str]]:
     """A search of a copy, so that it can run in a thread while lists are served. The most watched come first."""
-    funnel.read_viewer(None)
+    funnel.catch_up()
     video_ids, described = funnel.mirror.video_ids.copy(), funnel.catalog.videos.copy()
     recommendable, viewers = funnel.catalog.recommendable(), funnel.mirror.viewers[: len(video_ids)].copy()
     exact, wanted = funnel.mirror.numbers.get(query), words(query)

@@ -5,7 +5,7 @@ import numpy as np
 from watchnext.funnel.ordering import Pick
 from watchnext.funnel.query import Query
 from watchnext.funnel.sources.source import Source, quotas_for
-from watchnext.live.evidence import distinct
+from watchnext.live.tables import assign_rows
 
 # The (source, column) pairs that a method draws on in turn, where it is not one trained source.
 ALONE = {
@@ -26,12 +26,12 @@ def alone(query: Query, sources: dict[str, Source], method: str, count: int) -> 
             continue
         if not (opinion := source.consider(query, quotas_for(source.columns, {column: count}))):
             continue
-        if not len(videos := np.sort(distinct(opinion.proposals, query.slots))):
+        if not len(videos := np.sort(assign_rows(opinion.proposals, query.slots))):
             continue
         scores = opinion.score(videos).reshape(len(videos), -1)[:, source.columns.index(column)]
         ceiling = min((pick.score for pick in picks.values()), default=np.inf)
-        for place in np.argsort(-scores, kind="stable").tolist():
-            video, score = int(videos[place]), float(scores[place])
+        order = np.argsort(-scores, kind="stable")
+        for video, score in zip(videos[order].tolist(), scores[order].tolist(), strict=True):
             reason = column.replace("_", " ") if name == "charts" else source.reason(query, video)
             more = {"explain": {"sources": {method: score}, "rules": {}}} if query.request.explain else {}
             picks.setdefault(video, Pick(video, min(score, ceiling), reason, more))

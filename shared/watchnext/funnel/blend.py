@@ -8,8 +8,8 @@ import numpy as np
 
 from watchnext.funnel.query import NO_VIDEOS, Query
 from watchnext.funnel.sources.source import Source
-from watchnext.live.evidence import distinct
 from watchnext.live.jit import kernel
+from watchnext.live.tables import assign_rows
 from watchnext.models.method import Opinion
 
 # Before any training: source -> column -> the weight of its share of the request's highest value.
@@ -37,16 +37,38 @@ class Candidates(NamedTuple):
 
 
 @kernel
-def shares(table: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """These columns, each from 0 to 1. A 0 stays 0 unless some are negative."""
-    out = np.empty((len(table), len(columns)), np.float32)
+def shares(table: np.ndarray, column: int) -> np.ndarray:
+    """That column, from 0 to 1. A 0 stays 0 unless some are negative."""
+    values, low, high = np.empty(len(table), np.float32), np.float32(0), np.float32(-np.inf)
+    for row in range(len(table)):
+        values[row] = table[row, column]
+        low, high = min(low, values[row]), max(high, values[row])
+    for row in range(len(table)):
+        values[row] = (values[row] - low) / max(high - low, np.float32(1e-30))
+    return values
+
+
+@kernel
+def _weigh_shares(table: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    scores = np.full(len(table), 0.01, np.float32)
     for at, column in enumerate(columns):
-        low, high = 0.0, -np.inf
-        for row in range(len(table)):
-            low, high = min(low, table[row, column]), max(high, table[row, column])
-        for row in range(len(table)):
-            out[row, at] = (table[row, column] - low) / max(high - low, 1e-30)
-    return out
+        for row, share in enumerate(shares(table, column)):
+            scores[row] += share * weights[at]
+    for row in range(len(table)):
+        scores[row] = 2 * np.log(scores[row])
+    return scores
+
+
+@kernel
+def _loudest(table: np.ndarray, columns: np.ndarray, voices: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    speakers, loudest = np.zeros(len(rows), np.int64), np.zeros(len(rows))
+    for speaker, column in enumerate(columns):
+        own = shares(table, column)
+        for at, row in enumerate(rows):
+            loudness = min(own[row], CLEAR) * voices[speaker]
+            if loudness > loudest[at]:
+                speakers[at], loudest[at] = speaker, loudness
+    return speakers
 
 
 class Lineup:
@@ -75,9 +97,8 @@ class Lineup:
 
     def gather(self, query: Query) -> Candidates:
         opinions = [source.consider(query, source.quotas) for source in self.sources]
-        videos = distinct(
-            np.concatenate([NO_VIDEOS, *[one.proposals for one in opinions if one]]), query.slots
-        )
+        proposals = np.concatenate([NO_VIDEOS, *[one.proposals for one in opinions if one]])
+        videos = assign_rows(proposals, query.slots)
         table = np.zeros((len(videos), self._width), np.float32)
         for span, opinion in zip(self.spans.values(), opinions, strict=True):
             if opinion and len(videos):
@@ -86,13 +107,10 @@ class Lineup:
 
     def fixed_scores(self, table: np.ndarray) -> np.ndarray:
         """Log-odds, as the ranker gives."""
-        return 2 * np.log(shares(table, self._weighed) @ self._weights + 0.01)
+        return _weigh_shares(table, self._weighed, self._weights)
 
     def reasons(self, query: Query, candidates: Candidates, places: np.ndarray) -> list[str]:
         """Of the sources that speak clearly for an item, the one with the most voice gives its reason."""
-        loudness = np.minimum(shares(candidates.table, self._speakers_columns)[places], CLEAR) * self._voices
-        speakers = map(self._speakers.__getitem__, loudness.argmax(1).tolist())
-        return [
-            one.reason(query, video)
-            for one, video in zip(speakers, candidates.videos[places].tolist(), strict=True)
-        ]
+        speakers = _loudest(candidates.table, self._speakers_columns, self._voices, places).tolist()
+        videos = candidates.videos.take(places).tolist()
+        return [self._speakers[one].reason(query, video) for one, video in zip(speakers, videos, strict=True)]

@@ -1,5 +1,6 @@
 """A request's way to a list."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from watchnext.funnel.catalog import Catalog
 from watchnext.funnel.cursors import read_cursor, write_cursor
 from watchnext.funnel.fresh import give_fresh_share
 from watchnext.funnel.leftovers import leftovers
-from watchnext.funnel.ordering import Pick
+from watchnext.funnel.ordering import Pick, videos_of
 from watchnext.funnel.query import DAY_MS, NO_VIDEOS, Query, make_query
 from watchnext.funnel.request import ListName, ListRequest
 from watchnext.funnel.resuming import next_episodes, unfinished_views
@@ -45,49 +46,51 @@ class Funnel:
         self.model = model
         self.scoring = Scoring(Binding(model, self.mirror) if model else None, self._settings.rules)
 
-    def page(self, name: ListName, request: ListRequest, now_ms: int) -> Page:
-        viewer = self.read_viewer(request.user_id)
-        shown, stored_as, stored = read_cursor(request.cursor, self.mirror)
-        query = self.make_query(name, request, viewer, now_ms, shown)
-        picks = self.pick(name, query, request.count + 1)  # one more tells whether a next page exists
-        if request.explain:
-            for pick in picks:  # those that a rule placed, and no source scored
-                pick.more.setdefault(
-                    "explain", {"sources": {}, "rules": {pick.reason.replace(" ", "_"): 1.0}}
-                )
-        if len(picks) <= request.count:
-            return Page(picks, None)
-        picks = picks[: request.count]
-        shown = np.concatenate((shown, np.array([pick.video for pick in picks], np.int32)))
-        return Page(picks, write_cursor(shown, stored_as, stored, self.mirror))
-
-    def catch_up(self, feed_end: bytes | None) -> None:
+    def read_viewers(self, user_ids: Sequence[str | None]) -> list[Viewer]:
+        """Viewers as of every acknowledged change. The same round trip brings everything else up to date."""
+        digests = [digest(user_id) for user_id in user_ids if user_id]
+        wanted = [keys.FEED_END, keys.TOPS_STAMP, *map(keys.viewer, digests), *map(keys.pending, digests)]
+        feed_end, tops_stamp, *values = self.mirror.store.get(wanted)
+        self._tops.follow(tops_stamp)
         self.mirror.follow(feed_end)
         self.catalog.catch_up()
         if self.scoring.binding:
             self.scoring.binding.catch_up()
+        known = map(self._viewer, values, values[len(digests) :])
+        return [next(known) if user_id else Viewer() for user_id in user_ids]
 
-    def read_viewer(self, user_id: str | None) -> Viewer:
-        """The viewer as of every acknowledged change. The same round trip checks the mirror."""
-        own_keys = [keys.viewer(who := digest(user_id)), keys.pending(who)] if user_id else []
-        feed_end, tops_stamp, *own = self.mirror.store.get([keys.FEED_END, keys.TOPS_STAMP, *own_keys])
-        self._tops.follow(tops_stamp)
-        self.catch_up(feed_end)
-        stored, pending = own or (None, None)
+    def _viewer(self, stored: bytes | None, pending: bytes | None) -> Viewer:
         viewer = Viewer.unpack(stored)
         if pending:
             apply_changes([viewer], [unpack_pending(pending)], self.mirror.numbers, self._settings)
         return viewer
 
+    def read_viewer(self, user_id: str | None) -> Viewer:
+        return self.read_viewers([user_id])[0]
+
+    def catch_up(self) -> None:
+        self.read_viewers([])
+
+    def page(self, name: ListName, request: ListRequest, viewer: Viewer, now_ms: int) -> Page:
+        shown, stored_as, stored = read_cursor(request.cursor, self.mirror)
+        query = self.make_query(name, request, viewer, now_ms, shown)
+        picks = self.pick(name, query, request.count + 1)  # one more tells whether a next page exists
+        if request.explain:
+            for pick in picks:  # those that a rule placed, and no source scored
+                rule = pick.reason.replace(" ", "_")
+                pick.more.setdefault("explain", {"sources": {}, "rules": {rule: 1.0}})
+        if len(picks) <= request.count:
+            return Page(picks, None)
+        picks = picks[: request.count]
+        shown = np.concatenate((shown, videos_of(picks)))
+        return Page(picks, write_cursor(shown, stored_as, stored, self.mirror))
+
     def make_query(
         self, name: ListName, request: ListRequest, viewer: Viewer, now_ms: int, shown: np.ndarray = NO_VIDEOS
     ) -> Query:
         selection = self._selections.get(request, viewer.extras.profile.get("age") or 0, now_ms)
-        days = (
-            self._settings.rewatch_after_days
-            if request.rewatch_after_days is None
-            else request.rewatch_after_days
-        )
+        if (days := request.rewatch_after_days) is None:
+            days = self._settings.rewatch_after_days
         rewatch_before_ms = -1 if days is None else now_ms - int(days * DAY_MS)
         return make_query(name, request, viewer, selection, self._tops, shown, rewatch_before_ms)
 
@@ -97,8 +100,8 @@ class Funnel:
         picks = next_episodes(query, count) if name == "playlist" else []
         if len(picks) == count:
             return picks
-        for pick in picks:
-            query.allowed[pick.video] = False
+        if picks:
+            query.masks.forbid(videos_of(picks))
         wanted = count - len(picks)
         if method := query.request.method or (name == "trending" and "trending"):
             ranked = alone(query, self.scoring.sources, method, wanted)
@@ -111,7 +114,7 @@ class Funnel:
         picks += ranked
         if len(picks) < count:
             listed = {pick.video: pick for pick in picks}
-            query.allowed[list(listed)] = False
+            query.masks.forbid(videos_of(picks))
             floor = min(picks[-1].score, 0.0) if picks else 0.0
             for pick in leftovers(query, count, name == "playlist", None if method else self._settings.rules):
                 pick.score = floor

@@ -35,7 +35,7 @@ def leftovers(query: Query, count: int, with_episodes: bool, rules: RuleSettings
     for video in videos.tolist():
         yield Pick(video, 0.0, "popular" if viewers[video] else "from the catalogue")
 
-    unseen = query.selection.eligible > query.passed
+    unseen = query.selection.eligible > query.masks.passed
     unseen[query.refused] = False
     # Then what the viewer has tried and left, so that skipping does not go round in a circle.
     entries = query.viewer.entries

@@ -1,4 +1,4 @@
-"""A video's Jaccard neighbours, ranked from its whole row on request, and so exact."""
+"""A video's Jaccard neighbours, ranked from its whole row on request, and so exact once that is refreshed."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ import numpy as np
 from watchnext.live.rows import CO_VIEWS, fold_row
 from watchnext.store import keys
 from watchnext.store.mirror import Mirror
+from watchnext.store.rows import POSITION_BYTES
 
 
 def neighbors(mirror: Mirror, video_id: str, count: int) -> dict[str, Any]:
@@ -15,7 +16,7 @@ def neighbors(mirror: Mirror, video_id: str, count: int) -> dict[str, Any]:
         return {"viewers": 0, "items": []}
     feed_end, row = mirror.store.get([keys.FEED_END, keys.row(video)])
     mirror.follow(feed_end)
-    others, counts = fold_row(row or b"", mirror.counter)
+    others, counts = fold_row((row or b"")[POSITION_BYTES:], mirror.counter)
     co_views = counts[:, CO_VIEWS]
     jaccard = co_views / np.maximum(mirror.viewers[video] + mirror.viewers[others] - co_views, co_views)
     contending = jaccard >= np.sort(jaccard)[-count:].min(initial=1)

@@ -19,6 +19,21 @@ class Pick:
     more: dict[str, Any] = field(default_factory=dict)  # further fields of the reply's item
 
 
+def videos_of(picks: list[Pick]) -> np.ndarray:
+    return np.array([pick.video for pick in picks], np.int32)
+
+
+@kernel
+def chances(finals: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """From log-odds: each pick's share among all the candidates."""
+    total, shares = 0.0, np.empty(len(finals))
+    for score in scores:
+        total += np.exp(score - finals[0])
+    for place, final in enumerate(finals):
+        shares[place] = np.exp(final - finals[0]) / total
+    return shares
+
+
 @kernel
 def pick_varied(
     scores: np.ndarray, channels: np.ndarray, same_channel: float, count: int

@@ -37,11 +37,8 @@ def unfinished_views(query: Query, count: int) -> list[Pick]:
 def next_episodes(query: Query, count: int) -> list[Pick]:
     """The episodes that follow the latest video, half-watched ones included."""
     catalog, request, picks = query.catalog, query.request, list[Pick]()
-    if (
-        not catalog.has_series
-        or not len(query.seeds)
-        or (episode := catalog.next_episode[query.seeds[-1]]) < 0
-    ):
+    episode = catalog.next_episode[query.seeds[-1]] if catalog.has_series and len(query.seeds) else -1
+    if episode < 0:
         return picks
     if request.video_id:
         if request.video_id not in query.mirror.numbers:
@@ -51,7 +48,7 @@ def next_episodes(query: Query, count: int) -> list[Pick]:
     entries = query.viewer.entries
     entries = entries[catalog.first_episode[entries["video"]] == catalog.first_episode[episode]]
     resumable = (_left_off(query, entries)[0] < np.float32(FINISHED)) & (entries["flags"] & DISLIKED == 0)
-    skipped = set(entries["video"][query.passed[entries["video"]] & ~resumable].tolist())
+    skipped = set(entries["video"][query.masks.passed[entries["video"]] & ~resumable].tolist())
     skipped.update(query.refused.tolist())
     while episode >= 0 and len(picks) < count:
         if query.selection.eligible[episode] and episode not in skipped:

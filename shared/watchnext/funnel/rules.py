@@ -8,9 +8,10 @@ import numpy as np
 from watchnext.funnel.query import Query
 from watchnext.funnel.sources.co_views import read_lists
 from watchnext.funnel.sources.content import resembling
-from watchnext.live.evidence import CO_VIEW_COLUMNS, look_up
 from watchnext.live.history import BOUNCES, FRACTIONS, IMPRESSIONS, VIEWERS
 from watchnext.live.letdowns import left_early, overlong, shown_in_vain
+from watchnext.live.tables import look_up
+from watchnext.live.top_lists import CO_VIEW_COLUMNS
 from watchnext.settings import RuleSettings
 
 DISLIKES_WEIGHED = 5
@@ -51,7 +52,7 @@ def disliked(query: Query, videos: np.ndarray, _: RuleSettings) -> np.ndarray | 
     seeds = query.disliked[-DISLIKES_WEIGHED:]
     weights = np.ones(len(seeds), np.float32)
     neighbours, table, _because = read_lists(query, seeds, weights)
-    alike = look_up(neighbours, table, videos, query.slots)[:, JACCARD] / FULLY_ALIKE_JACCARD
+    alike = look_up(neighbours, table, JACCARD + 1, videos, query.slots)[:, JACCARD] / FULLY_ALIKE_JACCARD
     if opinion := resembling(query, seeds, weights, [], 0):
         alike += np.maximum(opinion.score(videos), 0)
     return np.minimum(alike, 1.5)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from watchnext.funnel.blend import FIXED_BLEND, RELATED_BLEND, Candidates, Lineup, shares
-from watchnext.funnel.ordering import Pick, pick_varied
+from watchnext.funnel.ordering import Pick, chances, pick_varied
 from watchnext.funnel.query import Query
 from watchnext.funnel.rules import coincidences, demotions, variety
 from watchnext.funnel.sources.charts import Charts
@@ -43,7 +43,6 @@ class Scoring:
         self._ranker = ranker if ranker and ranker.columns.items() <= columns.items() else None
         self._fixed = self._lineup([name for name in self.sources if name in FIXED_BLEND])
         self._learned = self._lineup(list(self._ranker.columns)) if self._ranker else self._fixed
-        self._ranked_width = sum(map(len, self._ranker.columns.values())) if self._ranker else 0
         self._related = Lineup([self.sources[name] for name in (*RELATED_BLEND, "words")], RELATED_BLEND)
 
     def _lineup(self, blended: list[str]) -> Lineup:
@@ -55,21 +54,17 @@ class Scoring:
         videos, _, table = candidates = lineup.gather(query)
         if not len(videos):
             return []
-        if self._ranker and lineup is self._learned:
-            scores = self._ranker.network(table=np.ascontiguousarray(table[:, : self._ranked_width]))
-        else:
-            scores = lineup.fixed_scores(table)
+        scores = (
+            self._ranker(table) if self._ranker and lineup is self._learned else lineup.fixed_scores(table)
+        )
         changes = coincidences(query, videos, scores) | demotions(query, videos, self._rules)
         changes |= _steer(query, lineup, candidates, scores)
         for change in changes.values():
             scores = scores + change
-        places, finals = pick_varied(
-            scores, query.catalog.channel[videos], variety(query, self._rules), count
-        )
-        chances = np.exp(finals - finals[0]) / np.exp(scores - finals[0]).sum()
-        picks = list(
-            map(Pick, videos[places].tolist(), chances.tolist(), lineup.reasons(query, candidates, places))
-        )
+        channels = query.catalog.channel.take(videos)
+        places, finals = pick_varied(scores, channels, variety(query, self._rules), count)
+        reasons = lineup.reasons(query, candidates, places)
+        picks = list(map(Pick, videos.take(places).tolist(), chances(finals, scores).tolist(), reasons))
         if query.request.explain:
             for pick, place, final in zip(picks, places, finals, strict=True):
                 applied = {name: change[place] for name, change in changes.items()}
@@ -82,7 +77,7 @@ def _steer(query: Query, lineup: Lineup, candidates: Candidates, scores: np.ndar
     changes = {}
     for (name, column), opinion in zip(lineup.telling.items(), candidates.opinions, strict=True):
         if opinion and name in STEERS:
-            match, strength = np.sqrt(shares(candidates.table, np.array([column]))[:, 0]), STEERS[name](query)
+            match, strength = np.sqrt(shares(candidates.table, column)), STEERS[name](query)
             # It also closes part of the gap to the top, which is wide for a video that nobody has seen.
             changes[name] = match * (strength + min(strength / 4, 0.75) * (scores.max() - scores))
     return changes

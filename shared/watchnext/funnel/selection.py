@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from watchnext.funnel.catalog import Catalog
+from watchnext.funnel.masks import Masks
 from watchnext.funnel.request import ListRequest
 from watchnext.live.episodes import close_middles
-from watchnext.live.evidence import propose
 from watchnext.live.standing import CHART_WIDTH, charts
+from watchnext.live.tables import assign_rows, propose
 from watchnext.settings import RuleSettings
 
 KEPT_SELECTIONS = 128
@@ -52,6 +53,8 @@ class Selection:
         self._by_viewers, self._sorted_at = self.videos, -1
         self._leaders = self.videos
         self._ranked_at: tuple[object, int, int] = (None, 0, 0)
+        self._charted, self._charted_at = (self.videos, self.videos), -1
+        self._masks: Masks | None = None
 
     def _labelled(self, name: str, labels: tuple[str, ...]) -> np.ndarray:
         mask = np.zeros(len(self.catalog.status), bool)
@@ -68,26 +71,35 @@ class Selection:
             self._sorted_at = mirror.position
         return self._by_viewers
 
-    def contenders(self) -> np.ndarray:
-        """Videos that may head a chart: those that did lately, and those viewed since. Some come twice."""
+    def masks(self) -> Masks:
+        """For one request. Those of the request before are void from here on."""
+        self._masks = self._masks or Masks(self.open)
+        self._masks.reset()
+        return self._masks
+
+    def charted(self) -> tuple[np.ndarray, np.ndarray]:
+        """The videos that may head a chart, and their scores in each."""
+        mirror = self.catalog.mirror
+        if self._charted_at != mirror.position:
+            videos = assign_rows(self._contenders(), mirror.slots)
+            self._charted, self._charted_at = (videos, charts(videos, mirror.standing)), mirror.position
+        return self._charted
+
+    def _contenders(self) -> np.ndarray:
+        """Those that headed a chart lately, and those viewed since. Some come twice."""
         if len(self.videos) <= CONTENDERS_A_CHART * 2:
             return self.videos
         mirror = self.catalog.mirror
         recent, added, erased_at = self._ranked_at
         since = mirror.recent.added - added
-        if (
-            recent is not mirror.recent
-            or erased_at != mirror.erased_at
-            or since > 200 + len(self.videos) // 200
-        ):
-            site = mirror.site_tallies, mirror.site_heat, mirror.heat_scale()
-            table = charts(self.videos, mirror.tallies, mirror.heat, *site)
+        outdated = since > 200 + len(self.videos) // 500
+        if outdated or recent is not mirror.recent or erased_at != mirror.erased_at:
+            table = charts(self.videos, mirror.standing)
             quotas = np.full(CHART_WIDTH, CONTENDERS_A_CHART)
             self._leaders, since = np.unique(propose(self.videos, table, quotas, self.eligible)), 0
             self._ranked_at = mirror.recent, mirror.recent.added, mirror.erased_at
-        return (
-            np.concatenate((self._leaders, mirror.recent.views["video"][-since:])) if since else self._leaders
-        )
+        views = mirror.recent.views
+        return np.concatenate((self._leaders, views["video"][len(views) - since :]))
 
 
 class Selections:
@@ -97,7 +109,7 @@ class Selections:
 
     def get(self, request: ListRequest, age: int, now_ms: int) -> Selection:
         catalog = self._catalog
-        old_enough_for = max(limit for limit in catalog.age_limits if limit <= age)
+        old_enough_for = max(limit for limit in catalog.age_limits if limit <= age) if age else 0
         labels = request.category, request.channel, request.language
         filters = Filters(*labels, request.max_duration_seconds, request.audience, old_enough_for)
         kept = self._kept.pop(filters, None)

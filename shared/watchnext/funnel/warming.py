@@ -13,10 +13,11 @@ def warm_up(settings: Settings, model: Model | None = None) -> None:
     video_ids = list(islice(model.video_rows, 30)) if model else []
     funnel = Funnel(toy_site(settings, video_ids), settings)
     funnel.use(model)
+    viewer = funnel.read_viewer("0")
     for method in (None, *METHOD_NAMES):
-        funnel.page("playlist", ListRequest(user_id="0", query="toy", method=method), 0)
+        funnel.page("playlist", ListRequest(user_id="0", query="toy", method=method), viewer, 0)
     # As on a large site, which searches its indexes.
-    funnel.make_query("home", ListRequest(), funnel.read_viewer(None), 0).selection.narrow = None
-    funnel.page("home", ListRequest(user_id="0", count=100), 0)
+    funnel.make_query("home", ListRequest(), viewer, 0).selection.narrow = None
+    funnel.page("home", ListRequest(user_id="0", count=100), viewer, 0)
     for name in ("related", "continue"):
-        funnel.page(name, ListRequest(user_id="0", video_id=funnel.mirror.video_ids[0]), 0)
+        funnel.page(name, ListRequest(user_id="0", video_id=funnel.mirror.video_ids[0]), viewer, 0)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from watchnext.live.jit import kernel
-from watchnext.live.tally import add, entries, new_tally, slot_of
+from watchnext.live.tally import add, entries, new_tally
 
 # Columns of `Bags.spans`. After a video's own terms come those borrowed from its channel, then spare room.
 START, OWN_END, END, ROOM_END, CHANNEL, DESCRIBED = range(6)
@@ -24,6 +24,16 @@ class Bags(NamedTuple):
     frequencies: np.ndarray  # float32, beside `terms`
     counts: np.ndarray  # int32 by term: the videos that have it as their own
     log_counts: np.ndarray  # float32
+    scratch: np.ndarray  # float32 by term, left all 0
+
+
+class Wanted(NamedTuple):
+    """What videos are compared with."""
+
+    terms: np.ndarray  # distinct
+    values: np.ndarray
+    size: float  # `log_size` of the catalogue
+    metric: int
 
 
 def log_size(videos: int) -> float:
@@ -33,7 +43,7 @@ def log_size(videos: int) -> float:
 
 @kernel
 def count_terms(bags: Bags, videos: np.ndarray, step: int) -> None:
-    spans, terms, _, counts, log_counts = bags
+    spans, terms, _, counts, log_counts, _ = bags
     for video in videos:
         for term in terms[spans[video, START] : spans[video, OWN_END]]:
             counts[term] += step
@@ -45,7 +55,7 @@ def append(
     bags: Bags, used: int, videos: np.ndarray, found: np.ndarray, bounds: np.ndarray, part_weights: np.ndarray
 ) -> int:
     """Store what `Vocabulary.learn` found, from entry `used` on. Returns the entries now in use."""
-    spans, terms, frequencies, _, _ = bags
+    spans, terms, frequencies = bags.spans, bags.terms, bags.frequencies
     for place, video in enumerate(videos):
         edges = bounds[4 * place : 4 * place + 5]
         keys, sums = new_tally(edges[4] - edges[0])
@@ -70,7 +80,7 @@ def append(
 @kernel
 def lend(bags: Bags, size: float, borrowers: np.ndarray, lenders: np.ndarray, ranges: np.ndarray) -> None:
     """Give each borrower the strongest terms of the average of its range of lenders. Both go by channel."""
-    spans, terms, frequencies, _, log_counts = bags
+    spans, terms, frequencies, _, log_counts, _ = bags
     channel, lent, amounts = NO_CHANNEL, terms[:0], frequencies[:0]
     for place, video in enumerate(borrowers):
         first, last = ranges[0, place], ranges[1, place]
@@ -104,7 +114,7 @@ def weigh(
     bags: Bags, size: float, videos: np.ndarray, weights: np.ndarray, unit_length: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The videos' TF-IDF vectors times their weights, as the video, term and value of each entry."""
-    spans, terms, frequencies, _, log_counts = bags
+    spans, terms, frequencies, _, log_counts, _ = bags
     total = 0
     for video in videos:
         if video < len(spans):
@@ -125,32 +135,50 @@ def weigh(
 
 
 @kernel
-def compare(
-    bags: Bags,
-    size: float,
-    keys: np.ndarray,
-    sums: np.ndarray,
-    length: float,
-    metric: int,
-    videos: np.ndarray,
-) -> np.ndarray:
-    """Each video's similarity to a query, given as a tally and its length. 0 where they share no term."""
-    spans, terms, frequencies, _, log_counts = bags
-    scores = np.zeros(len(videos), np.float32)
+def mix(
+    bags: Bags, size: float, metric: int, videos: np.ndarray, weights: np.ndarray, words: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The terms and values of the weighted mean of the videos and the words, which count as one more video."""
+    _, found, values = weigh(bags, size, videos, weights, metric == COSINE)
+    sums, terms, count, square = bags.scratch, np.empty(len(found) + len(words), np.int32), 0, 0.0
+    for at, term in enumerate(found):
+        terms[count] = term
+        count += (sums[term] == 0) & (values[at] > 0)
+        sums[term] += values[at]
+    for term in words:
+        square += (size - bags.log_counts[term]) ** 2
+    for term in words:
+        terms[count] = term
+        count += sums[term] == 0
+        sums[term] += (size - bags.log_counts[term]) / (sqrt(square) if metric == COSINE else 1)
+    means, total = np.empty(count, np.float32), weights.sum() + (len(words) > 0)
+    for at in range(count):
+        means[at], sums[terms[at]] = sums[terms[at]] / total, 0
+    return terms[:count], means
+
+
+@kernel
+def compare(bags: Bags, wanted: Wanted, videos: np.ndarray) -> np.ndarray:
+    """Each video's similarity to what is wanted. 0 where they share no term."""
+    spans, terms, frequencies, _, log_counts, asked = bags
+    scores, own_square, size = np.zeros(len(videos), np.float32), 0.0, np.float32(wanted.size)
+    for at, term in enumerate(wanted.terms):
+        asked[term] = wanted.values[at]
+        own_square += wanted.values[at] ** 2
     for place, video in enumerate(videos):
         if video >= len(spans):
             continue
         product = square = 0.0
-        for at in range(spans[video, START], spans[video, END]):
-            value = frequencies[at] * (size - log_counts[terms[at]])
-            product += value * sums[slot_of(keys, terms[at])]
+        for at in range(np.uint64(spans[video, START]), np.uint64(spans[video, END])):
+            term = np.uint32(terms[at])
+            value = frequencies[at] * (size - log_counts[term])
+            product += value * asked[term]
             square += value * value
-        if product <= 0:
-            continue
-        if metric == COSINE:
-            scores[place] = product / (length * sqrt(square))
-        elif metric == DOT:
-            scores[place] = product
-        else:
-            scores[place] = 1 / (1 + sqrt(max(length * length + square - 2 * product, 0)))
+        if wanted.metric == COSINE:
+            product /= sqrt(own_square * square) + 1e-30
+        elif wanted.metric == EUCLIDEAN:
+            product = (product > 0) / (1 + sqrt(max(own_square + square - 2 * product, 0)))
+        scores[place] = product
+    for term in wanted.terms:
+        asked[term] = 0
     return scores

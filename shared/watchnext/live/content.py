@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from functools import partial
-from math import sqrt
 
 import numpy as np
 
 from watchnext.catalog import Video
 from watchnext.live import bags
-from watchnext.live.bags import CHANNEL, DESCRIBED, END, OWN_END, ROOM_END, START, Bags
+from watchnext.live.bags import CHANNEL, DESCRIBED, END, OWN_END, ROOM_END, START, Bags, Wanted
 from watchnext.live.growing import with_room
-from watchnext.live.postings import Postings
-from watchnext.live.tally import entries, tally_of
+from watchnext.live.postings import Postings, repost, shortlist
+from watchnext.live.tables import propose
 from watchnext.live.terms import PART_WEIGHTS, Vocabulary
-from watchnext.live.top import top_allowed
 from watchnext.models.method import Opinion
 
 METRICS = {"cosine": bags.COSINE, "dot": bags.DOT, "euclidean": bags.EUCLIDEAN}
@@ -28,9 +26,8 @@ class ContentIndex:
     def __init__(self, similarity: str) -> None:
         self._metric = METRICS[similarity]
         self._vocabulary, self._postings = Vocabulary(), Postings()
-        self._bags = Bags(
-            np.zeros((0, 6), np.int64), *(np.zeros(0, kind) for kind in (np.int32, np.float32) * 2)
-        )
+        kinds = np.int32, np.float32, np.int32, np.float32, np.float32
+        self._bags = Bags(np.zeros((0, 6), np.int64), *(np.zeros(0, kind) for kind in kinds))
         self._channels = np.zeros(0, np.int32)  # that column of the spans again, quick to scan
         self._entries = self._videos = self._changes_since_rebuild = 0
 
@@ -46,61 +43,40 @@ class ContentIndex:
             self._postings, self._changes_since_rebuild = Postings(), 0
             changed = np.arange(len(self._bags.spans), dtype=np.int32)
         self._lean_on_channels(changed)
-        self._postings.replace(changed, *self._weigh(changed, np.ones(len(changed), np.float32), bags.DOT))
+        ones, size = np.ones(len(changed), np.float32), bags.log_size(self._videos)
+        vectors = bags.weigh(self._bags, size, changed, ones, self._metric != bags.DOT)
+        self._postings = repost(self._postings, changed, *vectors)
 
     def consider(
         self,
         videos: np.ndarray,
         weights: np.ndarray,
         words: Sequence[str],
-        word_weight: float,
         allowed: np.ndarray,
         count: int,
         narrow: np.ndarray | None = None,
     ) -> Opinion | None:
         """Compare with the weighted mean of the videos and the words, which count as one more video."""
-        keys, sums = self._query(videos, weights, words, word_weight)
-        if not (length := sqrt(sums @ sums)):
+        size, known = bags.log_size(self._videos), self._vocabulary.known(words) if words else videos[:0]
+        terms, values = bags.mix(self._bags, size, self._metric, videos, weights, known)
+        if not len(terms):
             return None
-        score = partial(
-            bags.compare, self._bags, bags.log_size(self._videos), keys, sums, length, self._metric
-        )
+        score = partial(bags.compare, self._bags, Wanted(terms, values, size, self._metric))
         if not count:
-            return Opinion(np.zeros(0, np.int32), score)
-        shortlist = narrow
-        if shortlist is None:
-            budget = POSTINGS_READ + POSTINGS_PER_PROPOSAL * count
-            found, rough = self._postings.gather(*entries(keys, sums), allowed, budget)
-            shortlist = found[top_allowed(rough, found, allowed, SHORTLIST_FACTOR * count + SHORTLIST_EXTRA)]
-        scores = score(shortlist)
-        best = top_allowed(scores, shortlist, allowed, count)
-        return Opinion(shortlist[best[scores[best] > 0]], score)
-
-    def _query(
-        self, videos: np.ndarray, weights: np.ndarray, words: Sequence[str], word_weight: float
-    ) -> tuple[np.ndarray, np.ndarray]:
-        _, terms, values = self._weigh(videos, weights, bags.DOT, bags.EUCLIDEAN)
-        total = float(weights.sum())
-        if words and len(wanted := self._vocabulary.known(words)):
-            rarities = bags.log_size(self._videos) - self._bags.log_counts[wanted]
-            if self._metric == bags.COSINE:
-                rarities /= sqrt(rarities @ rarities)
-            word_weight = float(word_weight) if values.any() else 1.0
-            terms, values = np.concatenate([terms, wanted]), np.concatenate([values, word_weight * rarities])
-            total += word_weight
-        return tally_of(terms, values / (total or 1))
-
-    def _weigh(self, videos: np.ndarray, weights: np.ndarray, *raw_for: int) -> tuple[np.ndarray, ...]:
-        """The vectors have unit length, unless the metric is one of `raw_for`."""
-        return bags.weigh(
-            self._bags, bags.log_size(self._videos), videos, weights, self._metric not in raw_for
-        )
+            return Opinion(videos[:0], score)
+        if narrow is None:
+            budget, kept = (
+                POSTINGS_READ + POSTINGS_PER_PROPOSAL * count,
+                SHORTLIST_FACTOR * count + SHORTLIST_EXTRA,
+            )
+            narrow = shortlist(self._postings, terms, values, allowed, budget, kept)
+        return Opinion(propose(narrow, score(narrow)[:, None], np.array([count]), allowed), score)
 
     def _store(self, videos: np.ndarray, terms: np.ndarray, bounds: np.ndarray) -> None:
         numbers, vocabulary = int(videos.max()) + 1, len(self._vocabulary)
         bare = np.count_nonzero(bounds[2::4] - bounds[:-1:4] < bags.WELL_DESCRIBED)
         room = self._entries + len(terms) + int(bare) * bags.BORROWED
-        self._bags = Bags(*map(with_room, self._bags, (numbers, room, room, vocabulary, vocabulary)))
+        self._bags = Bags(*map(with_room, self._bags, (numbers, room, room, *[vocabulary] * 3)))
         self._count(videos, -1)
         self._entries = bags.append(self._bags, self._entries, videos, terms, bounds, PART_WEIGHTS)
         self._count(videos, +1)

@@ -28,16 +28,16 @@ def close_middles(eligible: np.ndarray, firsts: np.ndarray, following: np.ndarra
 
 
 @kernel
-def open_next_episodes(
-    allowed: np.ndarray,
+def due_episodes(
     seeds: np.ndarray,
     firsts: np.ndarray,
     following: np.ndarray,
     eligible: np.ndarray,
     passed: np.ndarray,
-) -> None:
-    """In each series that the seeds touch, allow what follows the newest, or else the first one missed."""
+) -> np.ndarray:
+    """In each series that the seeds touch, what follows the newest, or else the first one missed."""
     handled, count = np.empty(len(seeds), np.int32), 0
+    due, found = np.empty(len(seeds), np.int32), 0
     for seed in seeds[::-1]:
         first, known = firsts[seed], False
         for at in range(count if first >= 0 else 0):
@@ -48,4 +48,5 @@ def open_next_episodes(
             if episode < 0:
                 episode = first_open(first, following, eligible, passed)
             if episode >= 0:
-                allowed[episode] = True
+                due[found], found = episode, found + 1
+    return due[:found]

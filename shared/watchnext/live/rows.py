@@ -1,17 +1,18 @@
 """A video's row: how often each other video shares a viewer with it, follows it and precedes it.
 
-A row is a run of chunks, so adding to it is one APPEND. A chunk lists videos in rising order as
+A row is a run of chunks, so a change to it is one more chunk. A chunk lists videos in rising order as
 varints, `gap * 4 + form` and then the counts that the form has, and ends with a zero byte.
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple, cast
 
 import numpy as np
 from numba.cpython.unsafe import numbers
 
-from watchnext.live.jit import int32, int64, kernel, leaf
-from watchnext.live.top import offer
+from watchnext.live.jit import int64, kernel, leaf
+from watchnext.live.top import highest, key_of
 
 trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
 
@@ -20,6 +21,7 @@ PAIR_WINDOW = 50  # later ones with this many,
 PAIR_NONE_FROM = 10_000  # and a crawler's with none
 NEAR_STEPS = 10
 NEAR_UNIT = 60  # what a direct successor adds; one `d` steps away adds a `d`th of it
+NEAR_SAYS = NEAR_UNIT // np.maximum(np.arange(NEAR_STEPS + 1), 1)
 SHRINK = 10  # imagined viewers who shared nothing, so that a coincidence does not rank first
 TOP_SIZES = (50, 40, 24)  # of a top list: by Jaccard, by following, by preceding
 
@@ -39,6 +41,10 @@ class Chunks(NamedTuple):
     ends: np.ndarray  # int64
     data: np.ndarray  # uint8
 
+    def pieces(self) -> list[bytes]:
+        data = self.data.tobytes()
+        return [data[start:end] for start, end in pairwise([0, *self.ends.tolist()])]
+
 
 class Counter(NamedTuple):
     """Counts by video, with two levels of bits that list the touched videos in order. Left empty."""
@@ -52,6 +58,12 @@ class Counter(NamedTuple):
     def for_videos(cls, count: int) -> "Counter":
         bits, summary = (np.zeros((count >> shift) + 1, np.int64) for shift in (6, 12))
         return cls(np.zeros((count, 3), np.int64), bits, summary, np.empty(count, np.int32))
+
+
+@leaf
+def _touch(bits: np.ndarray, summary: np.ndarray, video: int) -> None:
+    bits[video >> 6] |= 1 << (video & 63)
+    summary[video >> 12] |= 1 << (video >> 6 & 63)
 
 
 @kernel
@@ -109,67 +121,74 @@ def _with_room(data: np.ndarray, used: int, more: int) -> np.ndarray:
     return grown
 
 
-@kernel
-def pair_chunks(
-    videos: np.ndarray,
-    in_order: np.ndarray,
-    starts: np.ndarray,
-    old_counts: np.ndarray,
-    signs: np.ndarray,
-    counter: Counter,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """What to append to each row for the pairs that new views make, as the fields of `Chunks`.
+class Views(NamedTuple):
+    """Viewers' views, end to end."""
 
-    `videos` holds viewers' views end to end. Of each viewer's, the first `old_counts` were paired
-    before. A sign of -1 takes the pairs back.
-    """
-    counts, bits, summary, _ = counter
-    owner, same_video = np.empty(len(videos), np.int32), np.empty(len(videos), np.int32)
-    # Chain each video's places, borrowing the counter for the heads of the chains.
-    for viewer in range(len(signs)):
-        old, size = old_counts[viewer], min(starts[viewer + 1] - starts[viewer], PAIR_NONE_FROM)
+    videos: np.ndarray
+    in_order: np.ndarray
+    starts: np.ndarray
+    old_counts: np.ndarray  # of each viewer's views, this many were paired before
+    signs: np.ndarray  # -1 takes a viewer's pairs back
+
+
+def pair_chunks(views: Views, counter: Counter, shards: int) -> Chunks:
+    """What the pairs that new views make add to each row, in order of shard."""
+    rows, heads, chains = _chain_places(views, counter)
+    order = np.argsort((rows % shards).astype(np.int16), kind="stable")
+    return Chunks(rows[order], *_write_pairs(views, heads[order], chains, counter))
+
+
+@kernel
+def _chain_places(views: Views, counter: Counter) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The videos that gain pairs, a place of each, and for each place its viewer and that video's next."""
+    videos, _, starts, old_counts, _ = views
+    counts, bits, summary, _ = counter  # borrowed for the heads of the chains
+    chains = np.empty((len(videos), 2), np.int32)
+    for viewer, old in enumerate(old_counts):
+        size = min(starts[viewer + 1] - starts[viewer], PAIR_NONE_FROM)
         if size > max(old, 1):
             for step in range(0 if old < PAIR_ALL_UP_TO else old - PAIR_WINDOW, size):
                 place = starts[viewer] + step
                 video = videos[place]
-                owner[place], same_video[place] = viewer, counts[video, 0] - 1
+                chains[place, 0], chains[place, 1] = viewer, counts[video, 0] - 1
                 counts[video, 0] = place + 1
-                bits[video >> 6] |= 1 << (video & 63)
-                summary[video >> 12] |= 1 << (video >> 6 & 63)
+                _touch(bits, summary, video)
     rows = _list_touched(counter).copy()
-    ends = np.empty(len(rows), np.int64)
+    heads = np.empty(len(rows), np.int64)
     for index, video in enumerate(rows):
-        ends[index], counts[video, 0] = counts[video, 0] - 1, 0
+        heads[index], counts[video, 0] = counts[video, 0] - 1, 0
+    return rows, heads, chains
 
-    data, at = np.empty(1024 + 16 * len(videos), np.uint8), int64(0)
-    for index in range(len(rows)):
-        place = ends[index]
+
+@kernel
+def _write_pairs(
+    views: Views, heads: np.ndarray, chains: np.ndarray, counter: Counter
+) -> tuple[np.ndarray, np.ndarray]:
+    videos, in_order, starts, old_counts, signs = views
+    counts, bits, summary, _ = counter
+    ends, data, at = np.empty(len(heads), np.int64), np.empty(1024 + 16 * len(videos), np.uint8), int64(0)
+    for index in range(len(heads)):
+        place = heads[index]
         while place >= 0:
-            viewer = owner[place]
+            viewer = chains[place, 0]
             first, old, sign = starts[viewer], old_counts[viewer], signs[viewer]
-            step = place - first
-            low = old if step < old else 0 if step < PAIR_ALL_UP_TO else step - PAIR_WINDOW
-            high = min(
-                starts[viewer + 1] - first, PAIR_NONE_FROM, max(PAIR_ALL_UP_TO, step + PAIR_WINDOW + 1)
-            )
-            for other in range(first + low, first + high):
+            step, size = place - first, min(starts[viewer + 1] - first, PAIR_NONE_FROM)
+            low = first + (old if step < old else 0 if step < PAIR_ALL_UP_TO else step - PAIR_WINDOW)
+            high = first + min(size, max(PAIR_ALL_UP_TO, step + PAIR_WINDOW + 1))
+            for other in range(low, high):
                 if other != place:
-                    video = videos[other]
-                    counts[video, CO_VIEWS] += sign
-                    bits[video >> 6] |= 1 << (video & 63)
-                    summary[video >> 12] |= 1 << (video >> 6 & 63)
+                    counts[videos[other], CO_VIEWS] += sign
+                    _touch(bits, summary, videos[other])
             if in_order[place]:
-                for other in range(
-                    max(first + low, place - NEAR_STEPS), min(first + high, place + NEAR_STEPS + 1)
-                ):
+                for other in range(max(low, place - NEAR_STEPS), min(high, place + NEAR_STEPS + 1)):
                     if other != place and in_order[other]:
                         side = AFTER if other > place else BEFORE
-                        counts[videos[other], side] += sign * (NEAR_UNIT // abs(other - place))
-            place = same_video[place]
+                        counts[videos[other], side] += sign * NEAR_SAYS[abs(other - place)]
+            place = chains[place, 1]
         touched = _list_touched(counter)
         data = _with_room(data, at, len(touched) * MAX_ENTRY_BYTES + 1)
         ends[index] = at = _write_chunk(counts, touched, data, at)
-    return rows, ends, data[:at]
+    return ends, data[:at]
 
 
 @kernel
@@ -190,18 +209,15 @@ def _read_row(row: np.ndarray, counter: Counter) -> np.ndarray:
             form = value & 3
             tally, wanted = 0, 3 if form == ALL_COUNTS else form
             counts[video, CO_VIEWS] += form == ONE_CO_VIEW
-            bits[video >> 6] |= 1 << (video & 63)
-            summary[video >> 12] |= 1 << (video >> 6 & 63)
+            _touch(bits, summary, video)
         else:
             video = -1
         value = shift = 0
     touched, kept = _list_touched(counter), 0
     for video in touched:
         if counts[video, CO_VIEWS] > 0:
-            counts[video, AFTER], counts[video, BEFORE] = (
-                max(counts[video, AFTER], 0),
-                max(counts[video, BEFORE], 0),
-            )
+            counts[video, AFTER] = max(counts[video, AFTER], 0)
+            counts[video, BEFORE] = max(counts[video, BEFORE], 0)
             touched[kept] = video
             kept += 1
         else:
@@ -220,16 +236,12 @@ def fold_row(row: bytes, counter: Counter) -> tuple[np.ndarray, np.ndarray]:
 @kernel
 def _drop_weakest(counts: np.ndarray, videos: np.ndarray, keep: int) -> np.ndarray:
     """Keep the strongest entries. Of equals the newer videos stay, so that an upload can get in."""
-    strengths, places = np.full(keep, -np.inf), np.full(keep, -1, np.int32)
-    for place in range(len(videos)):
-        video = videos[len(videos) - 1 - place]
-        strength = np.float64(
-            counts[video, CO_VIEWS] * NEAR_UNIT + 2 * (counts[video, AFTER] + counts[video, BEFORE])
-        )
-        if strength > strengths[0]:
-            offer(strengths, places, strength, int32(place))
+    keys = np.empty(len(videos), np.int32)
+    for back, video in enumerate(videos[::-1]):
+        strength = counts[video, CO_VIEWS] * NEAR_UNIT + 2 * (counts[video, AFTER] + counts[video, BEFORE])
+        keys[back] = min(strength, 2**31 - 1)
     stays, kept = np.zeros(len(videos), np.bool_), 0
-    for back in places:
+    for back in highest(keys, keep):
         stays[len(videos) - 1 - back] = True
     for place, video in enumerate(videos):
         if stays[place]:
@@ -246,44 +258,45 @@ def _upper_half(count: float) -> np.uint32:
 
 
 @kernel
-def refresh_rows(
-    owners: np.ndarray, ends: np.ndarray, data: np.ndarray, viewers: np.ndarray, cap: int, counter: Counter
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Fold each row into one chunk and rank it. Returns the rows' ends and bytes, then the top lists'."""
-    counts = counter.counts
-    folded, folded_ends, at = (
-        np.empty(len(data) + 1024, np.uint8),
-        np.empty(len(owners), np.int64),
-        int64(0),
-    )
-    tops, top_ends, listed = (
-        np.empty(len(owners) * sum(TOP_SIZES), TOP_ENTRY),
-        np.empty(len(owners), np.int64),
-        0,
-    )
+def _rank(
+    counts: np.ndarray, videos: np.ndarray, own_viewers: float, viewers: np.ndarray, top: np.ndarray
+) -> int:
+    """Write a row's top list, and return its length."""
+    keys = np.empty((3, len(videos)), np.int32)
+    for place, video in enumerate(videos):
+        co_views = np.float32(counts[video, CO_VIEWS])
+        either = max(np.float32(own_viewers + viewers[video]) - co_views, co_views)
+        keys[CO_VIEWS, place] = key_of(co_views / (either + np.float32(SHRINK)), True)
+        for side in (AFTER, BEFORE):
+            keys[side, place] = key_of(np.float32(counts[video, side]), counts[video, side] > 0)
+    chosen, listed = np.zeros(len(videos), np.bool_), 0
+    for tally in range(3):
+        for best in highest(keys[tally], TOP_SIZES[tally]):
+            if not chosen[best]:
+                chosen[best] = True
+                video, entry = videos[best], top[listed]
+                entry["video"], entry["co_views"] = video, _upper_half(counts[video, CO_VIEWS] / 1)
+                entry["after"] = _upper_half(counts[video, AFTER] / NEAR_UNIT)
+                entry["before"] = _upper_half(counts[video, BEFORE] / NEAR_UNIT)
+                listed += 1
+    return listed
+
+
+@kernel
+def refresh_rows(rows: Chunks, viewers: np.ndarray, cap: int, counter: Counter) -> tuple[Chunks, Chunks]:
+    """Each row folded into one chunk, and its top list."""
+    owners, ends, data = rows
+    folded, at = np.empty(len(data) + 1024, np.uint8), int64(0)
+    tops, listed = np.empty(len(owners) * sum(TOP_SIZES), TOP_ENTRY), 0
+    folded_ends, top_ends = np.empty(len(owners), np.int64), np.empty(len(owners), np.int64)
     for index, owner in enumerate(owners):
         videos = _read_row(data[ends[index - 1] if index else 0 : ends[index]], counter)
         if len(videos) > cap:
-            videos = _drop_weakest(counts, videos, cap - cap // 8)  # room for newcomers to gather counts
-        chosen = np.zeros(len(videos), np.bool_)
-        for tally in range(3):
-            size = TOP_SIZES[tally]
-            scores, places = np.zeros(size), np.full(size, -1, np.int32)
-            for place, video in enumerate(videos):
-                score = np.float64(counts[video, tally])
-                if tally == CO_VIEWS:
-                    score /= max(viewers[owner] + viewers[video] - score, score) + SHRINK
-                if score > scores[0]:
-                    offer(scores, places, score, int32(place))
-            for best in places:
-                if best >= 0 and not chosen[best]:
-                    chosen[best] = True
-                    video, top = videos[best], tops[listed]
-                    top["video"], top["co_views"] = video, _upper_half(counts[video, CO_VIEWS] / 1)
-                    top["after"] = _upper_half(counts[video, AFTER] / NEAR_UNIT)
-                    top["before"] = _upper_half(counts[video, BEFORE] / NEAR_UNIT)
-                    listed += 1
-        folded = _with_room(folded, at, len(videos) * MAX_ENTRY_BYTES + 1)
-        folded_ends[index] = at = _write_chunk(counts, videos, folded, at)
+            videos = _drop_weakest(
+                counter.counts, videos, cap - cap // 8
+            )  # room for newcomers to gather counts
+        listed += _rank(counter.counts, videos, viewers[owner], viewers, tops[listed:])
         top_ends[index] = listed * TOP_ENTRY_BYTES
-    return folded_ends, folded[:at], top_ends, tops[:listed]
+        folded = _with_room(folded, at, len(videos) * MAX_ENTRY_BYTES + 1)
+        folded_ends[index] = at = _write_chunk(counter.counts, videos, folded, at)
+    return Chunks(owners, folded_ends, folded[:at]), Chunks(owners, top_ends, tops[:listed].view(np.uint8))

@@ -1,5 +1,7 @@
 """How a video stands with the whole site, from its tallies and heat."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from watchnext.live.heat import HALF_LIVES_MS
@@ -14,7 +16,7 @@ from watchnext.live.history import (
     RATINGS,
     VIEWERS,
 )
-from watchnext.live.jit import kernel
+from watchnext.live.jit import kernel, leaf
 
 PRIOR_VOTES = 10  # a rate starts from this many votes at the site's average
 TYPICAL_VIEWS = 200  # a half-life that holds fewer views than this has little say
@@ -35,20 +37,22 @@ STANDING_COLUMNS = (
 CHART_WIDTH, STANDING_WIDTH, PACES = len(CHART_COLUMNS), len(STANDING_COLUMNS), len(HALF_LIVES_MS)
 
 
-@kernel
+class Standing(NamedTuple):
+    tallies: np.ndarray  # by video
+    heat: np.ndarray
+    site: np.ndarray  # the same, of all videos together
+    site_heat: np.ndarray
+    heat_scale: np.ndarray  # turns heat into decayed view counts as of the clock
+
+
+@leaf
 def _shrunk(total: float, votes: float, site_total: float, site_votes: float) -> float:
     return (total + PRIOR_VOTES * site_total / max(site_votes, 1.0)) / (votes + PRIOR_VOTES)
 
 
 @kernel
-def charts(
-    videos: np.ndarray,
-    tallies: np.ndarray,
-    heat: np.ndarray,
-    site: np.ndarray,
-    site_heat: np.ndarray,
-    heat_scale: np.ndarray,
-) -> np.ndarray:
+def charts(videos: np.ndarray, standing: Standing) -> np.ndarray:
+    tallies, heat, site, site_heat, heat_scale = standing
     table, mixes = np.empty((len(videos), CHART_WIDTH), np.float32), CHART_MIXES.copy()
     for pace in range(PACES):
         for mix in range(2):
@@ -60,39 +64,31 @@ def charts(
             lasting += mixes[1, pace] * heat[video, pace]
         table[row, 0], table[row, 1], table[row, 2] = trending, lasting, tallies[video, VIEWERS]
         votes = tallies[video, RATINGS]
-        table[row, 3] = _shrunk(tallies[video, RATING_SUM], votes, site[RATING_SUM], site[RATINGS]) * (
-            votes > 0
-        )
+        rating = _shrunk(tallies[video, RATING_SUM], votes, site[RATING_SUM], site[RATINGS])
+        table[row, 3] = rating * (votes > 0)
     return table
 
 
 @kernel
-def standings(
-    videos: np.ndarray,
-    tallies: np.ndarray,
-    heat: np.ndarray,
-    site: np.ndarray,
-    site_heat: np.ndarray,
-    heat_scale: np.ndarray,
-    spans_ms: np.ndarray,
-    clock_ms: int,
-) -> np.ndarray:
-    table = np.empty((len(videos), STANDING_WIDTH), np.float32)
-    charted = charts(videos, tallies, heat, site, site_heat, heat_scale)
-    site_starts = site[VIEWERS] + site[BOUNCES]
+def standings(videos: np.ndarray, standing: Standing, spans_ms: np.ndarray, clock_ms: int) -> np.ndarray:
+    tallies, heat, site, _, heat_scale = standing
+    table, charted = np.empty((len(videos), STANDING_WIDTH), np.float32), charts(videos, standing)
+    site_starts, at = site[VIEWERS] + site[BOUNCES], CHART_WIDTH + PACES
     for row, video in enumerate(videos):
-        own, out = tallies[video], table[row]
         for column in range(CHART_WIDTH):
-            out[column] = charted[row, column]
+            table[row, column] = charted[row, column]
         for pace in range(PACES):
             views = heat[video, pace] * heat_scale[pace]
-            out[CHART_WIDTH + pace] = views if views > 1e-3 else 0.0
-        at, starts = CHART_WIDTH + PACES, own[VIEWERS] + own[BOUNCES]
+            table[row, CHART_WIDTH + pace] = views * (views > 1e-3)
         for side in range(2):
-            out[at + side] = max(clock_ms - spans_ms[video, side], 0) / 3.6e6 if spans_ms[video, 0] else 0.0
-        out[at + 2] = _shrunk(own[BOUNCES], starts, site[BOUNCES], site_starts)
-        out[at + 3] = _shrunk(own[LIKES], starts, site[LIKES], site_starts)
-        out[at + 4] = _shrunk(own[DISLIKES], starts, site[DISLIKES], site_starts)
-        out[at + 5] = _shrunk(own[FRACTION_SUM], own[FRACTIONS], site[FRACTION_SUM], site[FRACTIONS])
-        out[at + 6] = min((starts + 1) / (own[IMPRESSIONS] + PRIOR_VOTES), 10.0) if site[IMPRESSIONS] else 0.0
+            table[row, at + side] = (
+                max(clock_ms - spans_ms[video, side], 0) / 3.6e6 * (spans_ms[video, 0] != 0)
+            )
+        starts = tallies[video, VIEWERS] + tallies[video, BOUNCES]
+        for rate, tally in enumerate((BOUNCES, LIKES, DISLIKES)):
+            table[row, at + 2 + rate] = _shrunk(tallies[video, tally], starts, site[tally], site_starts)
+        watched, measured = tallies[video, FRACTION_SUM], tallies[video, FRACTIONS]
+        table[row, at + 5] = _shrunk(watched, measured, site[FRACTION_SUM], site[FRACTIONS])
+        takes = (starts + 1) / (tallies[video, IMPRESSIONS] + PRIOR_VOTES)
+        table[row, at + 6] = min(takes, 10.0) * (site[IMPRESSIONS] != 0)
     return table

@@ -48,11 +48,3 @@ def look_up(keys: np.ndarray, sums: np.ndarray, wanted: np.ndarray) -> np.ndarra
     for place in range(len(wanted)):
         found[place] = sums[slot_of(keys, wanted[place])]
     return found
-
-
-@kernel
-def tally_of(keys: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    tally_keys, sums = new_tally(len(keys))
-    for place in range(len(keys)):
-        add(tally_keys, sums, keys[place], amounts[place])
-    return tally_keys, sums

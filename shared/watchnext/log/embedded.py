@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from filelock import FileLock
 
 from watchnext.errors import Unavailable, WatchnextError
 from watchnext.fields import now_ms
+from watchnext.grouping import Grouping
 from watchnext.log.base import Batch, Bounds, Offsets, Trimmed
 from watchnext.log.records import Entry
 
@@ -48,8 +50,7 @@ class EmbeddedLog:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._writer_thread = ThreadPoolExecutor(1, "log-writer")
-        self._waiting: list[tuple[list[bytes], asyncio.Future[list[int]]]] = []
-        self._flusher: asyncio.Task[None] | None = None
+        self._appends = Grouping(self._append_all, most=1000)
         self._wal_holds_trimmed = True  # and so, perhaps, erased ids
 
     async def start(self) -> None:
@@ -73,8 +74,7 @@ class EmbeddedLog:
         return database
 
     async def stop(self) -> None:
-        if self._flusher:
-            await self._flusher
+        await self._appends.finish()
         self._writer_thread.shutdown()
         self._writer.close()
         self._reader.close()
@@ -83,26 +83,12 @@ class EmbeddedLog:
         return 0
 
     async def append(self, values: list[tuple[int, bytes]]) -> list[int]:
-        durable: asyncio.Future[list[int]] = asyncio.get_running_loop().create_future()
-        self._waiting.append(([value for _, value in values], durable))
-        if not self._flusher:
-            self._flusher = asyncio.create_task(self._flush())
-        return await asyncio.shield(durable)
+        return await self._appends.ask([value for _, value in values])
 
-    async def _flush(self) -> None:
+    async def _append_all(self, group: list[list[bytes]]) -> list[list[int]]:
         """Requests that arrive during one sync share the next."""
-        while self._waiting:
-            group, self._waiting = self._waiting, []
-            try:
-                offset = await self._write(self._insert, [value for values, _ in group for value in values])
-            except Exception as error:
-                for _, durable in group:
-                    durable.set_exception(error)
-                continue
-            for values, durable in group:
-                durable.set_result(list(range(offset, offset + len(values))))
-                offset += len(values)
-        self._flusher = None
+        first = await self._write(self._insert, [value for values in group for value in values])
+        return [list(range(*span)) for span in pairwise(accumulate(map(len, group), initial=first))]
 
     async def _write(self, work: Callable[..., Result], *arguments: object) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._writer_thread, work, *arguments)

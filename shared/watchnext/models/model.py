@@ -2,19 +2,9 @@
 
 from collections import defaultdict
 
-import msgspec
-
 from watchnext.models.method import Arrays, Method, unpack_texts
-from watchnext.models.network import Network
+from watchnext.models.ranker import Ranker
 from watchnext.models.registry import METHODS
-
-
-class Ranker:
-    """Scores candidates from the columns of the sources that earned a place on this site."""
-
-    def __init__(self, arrays: Arrays) -> None:
-        self.columns = msgspec.json.decode(arrays["columns"].tobytes(), type=dict[str, tuple[str, ...]])
-        self.network = Network(arrays["network"])
 
 
 def split_parts(arrays: Arrays) -> dict[str, Arrays]:

@@ -7,15 +7,17 @@ import numpy as np
 from watchnext.live.heat import VIEW
 from watchnext.live.history import LATE, VIEWED
 from watchnext.live.jit import kernel
-from watchnext.live.rows import PAIR_NONE_FROM, Chunks, pair_chunks, refresh_rows
+from watchnext.live.rows import PAIR_NONE_FROM, Chunks, Views, pair_chunks
 from watchnext.log.base import Offsets
 from watchnext.log.records import Placed
+from watchnext.processing.refreshing import Refresher
 from watchnext.processing.viewers import Applied, apply_changes
 from watchnext.settings import Settings
 from watchnext.store import keys
-from watchnext.store.base import Refresh, Store, Write, pack_offset, stamp_of, unpack_offset
+from watchnext.store.base import Store, Write, pack_offset, stamp_of, unpack_offset
 from watchnext.store.mirror import Mirror, viewer_number
 from watchnext.store.news import News
+from watchnext.store.rows import journal_entries
 from watchnext.store.videos import apply_catalog
 from watchnext.store.viewers import Changes, Viewer, changes_by_viewer
 
@@ -50,10 +52,11 @@ def _list_views(
 
 
 class Processor:
-    """Holds nothing but a mirror, so any worker can take over any partition. Good for one epoch."""
+    """Holds only copies of what is stored, so any worker can take over any partition. Good for one epoch."""
 
     def __init__(self, mirror: Mirror, settings: Settings, shards: int) -> None:
         self.mirror, self.store = mirror, mirror.store
+        self.refresher = Refresher(mirror, settings.row_cap, shards)
         self._settings, self._shards = settings, shards
 
     def apply(self, starts: Offsets, ends: Offsets, placed: Sequence[Placed]) -> bool:
@@ -73,7 +76,7 @@ class Processor:
     def _commit(self, starts: Offsets, ends: Offsets, placed: Sequence[Placed]) -> bool:
         apply_catalog(self.store, placed)
         changes: dict[str, Changes] = {}
-        write = Write(shards=self._shards)
+        write = Write()
         for partition, end in ends.items():
             write.expected[keys.offset(partition)] = pack_offset(starts[partition])
             write.values[keys.offset(partition)] = pack_offset(end)
@@ -93,7 +96,7 @@ class Processor:
         if unknown := [
             video_id for video_id in dict.fromkeys(video_ids) if video_id and video_id not in numbers
         ]:
-            self.store.commit(Write(news=News(introduced=unknown).pack()))
+            self.store.commit(Write(entries={keys.FEED: News(introduced=unknown).pack()}))
             self.mirror.catch_up()
 
     def _change_viewers(self, changes: dict[str, Changes], write: Write) -> None:
@@ -107,14 +110,15 @@ class Processor:
         write.values.update(zip(viewer_keys, map(Viewer.pack, viewers), strict=True))
 
         numbers = list(map(viewer_number, changes))
-        write.appends, views = self._pair(applied, numbers)
+        chunks, views = self._pair(applied, numbers)
+        write.entries = journal_entries(chunks, self._shards)
         news = News(
             tallies=b"".join([part.tobytes() for part in applied.tallies]),
             views=views[np.argsort(views["time_ms"], kind="stable")].tobytes(),
             erased=[numbers[place] for place in applied.erased],
         )
         if news.tallies or news.erased:
-            write.news = news.pack()
+            write.entries[keys.FEED] = news.pack()
 
     def _pair(self, applied: Applied, numbers: list[int]) -> tuple[Chunks, np.ndarray]:
         """The rows' changes, and the new views. An erased history is paired once more, negatively."""
@@ -126,26 +130,7 @@ class Processor:
             before, signs = np.pad(before, (0, len(lost))), np.pad(signs, (0, len(lost)), constant_values=-1)
         owners = np.array(numbers + [-1] * len(lost))
         videos, in_order, view_starts, views = _list_views(entries, starts, before, owners)
-        chunks = Chunks(*pair_chunks(videos, in_order, view_starts, before, signs, self.mirror.counter))
+        chunks = pair_chunks(
+            Views(videos, in_order, view_starts, before, signs), self.mirror.counter, self._shards
+        )
         return chunks, views[views["viewer"] >= 0] if lost else views
-
-    def refresh(self, shard: int, videos: list[int]) -> bool:
-        """Fold these rows of one shard and rank their top lists. False if another worker was first."""
-        feed_end, turn, *rows = self.store.get(
-            [keys.FEED_END, keys.refresh_turn(shard), *map(keys.row, videos)]
-        )
-        self.mirror.follow(feed_end)
-        owners = np.array(videos, np.int32)
-        read_ends = np.cumsum([len(row or b"") for row in rows])
-        data = np.frombuffer(b"".join(filter(None, rows)), np.uint8)
-        row_ends, folded, top_ends, tops = refresh_rows(
-            owners, read_ends, data, self.mirror.viewers, self._settings.row_cap, self.mirror.counter
-        )
-        parts = Chunks(owners, row_ends, folded), Chunks(owners, top_ends, tops.view(np.uint8))
-        return self.store.commit_refresh(Refresh(shard, stamp_of(turn), read_ends, *parts))
-
-    def refresh_dirtiest(self, shard: int, count: int) -> int:
-        """Refresh the most changed rows, and return how many there were."""
-        if videos := self.store.dirtiest(shard, count):
-            self.refresh(shard, videos)
-        return len(videos)

@@ -5,13 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-import numpy as np
-
 from watchnext.errors import Unavailable
-from watchnext.live.rows import Chunks
 
 STAMP_BYTES = 8
-NO_CHUNKS = Chunks(np.empty(0, np.int32), np.empty(0, np.int64), np.empty(0, np.uint8))
 
 
 class Replaced(Unavailable):
@@ -42,21 +38,9 @@ class Write:
     expected: dict[bytes, bytes] = field(default_factory=dict)  # key -> its stamp, empty if it is absent
     values: dict[bytes, bytes] = field(default_factory=dict)  # empty deletes
     settled: dict[bytes, int] = field(default_factory=dict)  # pending key -> the offset applied up to
-    appends: Chunks = NO_CHUNKS
-    shards: int = 1
-    news: bytes = b""  # for the feed
-    trim_feed_to: int = 0
-
-
-@dataclass
-class Refresh:
-    """Replaces the part of each row that was read, and keeps what was appended since."""
-
-    shard: int
-    turn: bytes
-    read_ends: np.ndarray
-    rows: Chunks
-    tops: Chunks
+    entries: dict[bytes, bytes] = field(default_factory=dict)  # stream -> its next entry
+    trims: dict[bytes, int] = field(default_factory=dict)  # stream -> the position to drop it up to
+    frees_memory: bool = False  # so a full Redis takes it
 
 
 class Store(Protocol):
@@ -68,12 +52,8 @@ class Store(Protocol):
 
     def commit(self, write: Write) -> bool: ...
 
-    def commit_refresh(self, refresh: Refresh) -> bool: ...
-
     def keep_for(self, key: bytes, value: bytes, seconds: int) -> None: ...
 
-    def dirtiest(self, shard: int, count: int) -> list[int]: ...
-
-    def feed_after(self, position: int) -> list[tuple[int, bytes]]:
+    def entries_after(self, stream: bytes, position: int) -> list[tuple[int, bytes]]:
         """Some of the entries that follow, with their positions."""
         ...

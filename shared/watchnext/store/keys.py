@@ -8,9 +8,15 @@ TOPS_STAMP = b"tops"  # changes with every refresh
 READY = b"ready"  # the epoch in which the state caught up with the log
 LOG_IDENTITY = b"log"
 
-ROW = b"r:"
-TOP = b"t:"
-DIRTY = b"dirty:"  # by shard: rows to refresh, scored by how much they have changed
+
+def end_of(stream: bytes) -> bytes:
+    """The position of a stream's latest entry."""
+    return stream + b"-end"
+
+
+def journal(shard: int) -> bytes:
+    """A stream of the changes to this shard's rows. It is empty once all are folded in."""
+    return b"journal:%d" % shard
 
 
 def offset(partition: int) -> bytes:
@@ -23,11 +29,11 @@ def refresh_turn(shard: int) -> bytes:
 
 
 def row(video: int) -> bytes:
-    return b"%b%d" % (ROW, video)
+    return b"r:%d" % video
 
 
 def top(video: int) -> bytes:
-    return b"%b%d" % (TOP, video)
+    return b"t:%d" % video
 
 
 def viewer(digest: str) -> bytes:

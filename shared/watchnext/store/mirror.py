@@ -3,8 +3,10 @@
 Every follower folds the same entries in the same order, so all agree on video numbers and the clock.
 """
 
+from functools import cached_property
 from typing import Any
 
+import cramjam
 import msgspec
 import numpy as np
 import safetensors.numpy
@@ -12,8 +14,9 @@ import safetensors.numpy
 from watchnext.live.heat import CLOCK_VIEWERS, HALF_LIVES_MS, VIEW, add_views, warmth_at
 from watchnext.live.history import TALLIES, TALLY_CHANGE, VIEWERS, VOUCHERS
 from watchnext.live.jit import kernel
-from watchnext.live.recent import RecentViews
+from watchnext.live.recent import RecentViews, count_latest
 from watchnext.live.rows import Counter
+from watchnext.live.standing import Standing
 from watchnext.store import keys
 from watchnext.store.base import Replaced, Store
 from watchnext.store.news import News, unpack_news
@@ -69,20 +72,23 @@ class Mirror:
         """The length of arrays by video, whose last place is always spare, so that -1 means no video."""
         return len(self.tallies)
 
-    @property
-    def viewers(self) -> np.ndarray:
-        return self.tallies[:, VIEWERS]
+    @cached_property
+    def standing(self) -> Standing:
+        heat_scale = 1 / warmth_at(self.clock_ms, self.bases_ms)
+        return Standing(self.tallies, self.heat, self.site_tallies, self.site_heat, heat_scale)
 
-    def heat_scale(self) -> np.ndarray:
-        """Turns `heat` into decayed view counts as of the clock."""
-        return 1 / warmth_at(self.clock_ms, self.bases_ms)
+    @cached_property
+    def latest(self) -> tuple[np.ndarray, np.ndarray]:
+        return count_latest(self.recent.views, self.slots)
 
     def follow(self, feed_end: bytes | None) -> None:
         """Catch up to at least this value of `keys.FEED_END`."""
         if self.epoch != self.store.epoch:
             raise Replaced("Redis has restarted or is being rebuilt.")
         while self.position < int(feed_end or 0):
-            entries = self.store.feed_after(self.position)
+            for worked_out in ("standing", "latest"):
+                vars(self).pop(worked_out, None)
+            entries = self.store.entries_after(keys.FEED, self.position)
             if not entries or entries[0][0] != self.position + 1:
                 self._restore()
                 continue
@@ -133,18 +139,19 @@ class Mirror:
             setattr(self, name, np.pad(array, ((0, room - len(array)), (0, 0))))
         self.recent.make_room_for_videos(room)
         self.counter = Counter.for_videos(room)
+        self.viewers, self.slots = self.tallies[:, VIEWERS], np.empty(room, np.int32)
 
     def snapshot(self) -> bytes:
         arrays = {name: getattr(self, name)[: len(self.video_ids)] for name in BY_VIDEO}
         arrays |= {name: getattr(self, name) for name in SITE_WIDE}
         about = msgspec.msgpack.encode((self.position, self.erased_at, self.clock_ms, self.video_ids))
         arrays |= {"about": np.frombuffer(about, np.uint8), "recent": self.recent.views.view(np.uint8)}
-        return safetensors.numpy.save(arrays)
+        return bytes(cramjam.zstd.compress(safetensors.numpy.save(arrays), level=1))
 
     def _restore(self) -> None:
         """For a follower that is behind the feed's start."""
         (snapshot,) = self.store.get([keys.SNAPSHOT])
-        arrays = safetensors.numpy.load(snapshot) if snapshot else {}
+        arrays = safetensors.numpy.load(bytes(cramjam.zstd.decompress(snapshot))) if snapshot else {}
         about: Any = msgspec.msgpack.decode(arrays["about"].tobytes()) if arrays else [0]
         if about[0] <= self.position:
             raise Replaced("Part of the state is missing from Redis. Run `watchnext rebuild`.")

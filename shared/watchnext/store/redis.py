@@ -15,17 +15,17 @@ from redis.retry import Retry
 
 from watchnext.errors import Unavailable, WatchnextError
 from watchnext.store import keys
-from watchnext.store.base import Refresh, Replaced, Write, new_stamp
+from watchnext.store.base import Replaced, Write
 
 FORMAT = 1  # state in another format is rebuilt from the archive and the log
 MAX_PENDING_BYTES = 2_000_000
-LUCKY_ONE_IN = 8
-FEED_PAGE = 200
+STREAM_PAGE = 20
 
 SCRIPTS = {
     name: (files("watchnext.store") / "scripts" / f"{name}.lua").read_bytes()
-    for name in ("attach", "commit", "refresh", "pend")
+    for name in ("attach", "commit", "pend")
 }
+SCRIPTS["commit when full"] = SCRIPTS["commit"].replace(b"#!lua", b"#!lua flags=allow-oom", 1)
 SCRIPT_HASHES = {name: sha1(source).hexdigest() for name, source in SCRIPTS.items()}
 
 
@@ -117,45 +117,29 @@ class RedisStore:
         return values
 
     def commit(self, write: Write) -> bool:
-        prefix = self._prefix
-        pairs: list[dict[bytes, Any]] = [write.expected, write.values, write.settled]
-        return self._run(
-            "commit",
-            *(prefix + key for key in (b"", keys.FEED, keys.FEED_END, keys.ROW, keys.DIRTY)),
-            *(write.news, write.trim_feed_to, write.shards),
-            *(part.tobytes() for part in write.appends),
-            *map(len, pairs),
-            *chain.from_iterable(chain.from_iterable(part.items() for part in pairs)),
-        )
-
-    def commit_refresh(self, refresh: Refresh) -> bool:
-        rows, tops, prefix = refresh.rows, refresh.tops, self._prefix
-        return self._run(
-            "refresh",
-            *(prefix + keys.refresh_turn(refresh.shard), refresh.turn, new_stamp()),
-            *(self._dirty(refresh.shard), prefix + keys.ROW, prefix + keys.TOP),
-            *(part.tobytes() for part in (rows.videos, refresh.read_ends, *rows[1:], *tops[1:])),
-            prefix + keys.TOPS_STAMP,
-        )
+        prefix, arguments = self._prefix, list[Any]()
+        runs: list[dict[bytes, Any]] = [
+            write.expected,
+            write.values,
+            write.settled,
+            write.entries,
+            write.trims,
+        ]
+        for run in runs:
+            arguments.append(len(run))
+            for key, value in run.items():
+                arguments += prefix + key, value
+        return self._run("commit when full" if write.frees_memory else "commit", *arguments)
 
     def keep_for(self, key: bytes, value: bytes, seconds: int) -> None:
         self.call("SET", self._prefix + key, value, "EX", seconds)
 
-    def _dirty(self, shard: int) -> bytes:
-        return b"%b%b%d" % (self._prefix, keys.DIRTY, shard)
+    def entries_after(self, stream: bytes, position: int) -> list[tuple[int, bytes]]:
+        entries = self.call("XRANGE", self._prefix + stream, position + 1, "+", "COUNT", STREAM_PAGE)
+        return [(int(place[:-2]), entry) for place, (_, entry) in entries]
 
-    def dirtiest(self, shard: int, count: int) -> list[int]:
-        videos = self.call("ZREVRANGE", self._dirty(shard), 0, count - 1)
-        if len(videos) == count >= LUCKY_ONE_IN:  # a few by lot as well, so that every row's turn comes
-            videos += self.call("ZRANDMEMBER", self._dirty(shard), count // LUCKY_ONE_IN)
-        return list(dict.fromkeys(map(int, videos)))
-
-    def count_dirty(self, shards: int) -> int:
-        return sum(self.call("ZCARD", self._dirty(shard)) for shard in range(shards))
-
-    def feed_after(self, position: int) -> list[tuple[int, bytes]]:
-        entries = self.call("XRANGE", self._prefix + keys.FEED, position + 1, "+", "COUNT", FEED_PAGE)
-        return [(int(place[:-2]), news) for place, (_, news) in entries]
+    def count_entries(self, stream: bytes) -> int:
+        return self.call("XLEN", self._prefix + stream)
 
     def pend(self, partition: int, offset: int, lines: dict[bytes, bytes]) -> None:
         arguments = (self._prefix, keys.offset(partition), offset, MAX_PENDING_BYTES)

@@ -59,6 +59,6 @@ def apply_catalog(store: Store, placed: Sequence[Placed]) -> None:
                 write.expected[keys.video(video_id)] = stamp_of(old[video_id])
                 write.values[keys.video(video_id)] = new_stamp() + value
                 changed.append(video_id)
-        write.news = News(catalog=changed).pack()
+        write.entries[keys.FEED] = News(catalog=changed).pack()
         if not changed or store.commit(write):
             return

@@ -93,9 +93,10 @@ class Blending:
         }
 
     def arrays(self) -> Arrays:
-        network = self._lessons.narrowed(self._network, self._kept).cpu()
+        network, scales = self._lessons.narrowed(self._network, self._kept), self._lessons.scales(self._kept)
         return {
             "columns": np.frombuffer(msgspec.json.encode(self.columns), np.uint8),
-            "network": to_onnx(network, {"table": torch.zeros(2, len(network.mean))}),
+            "network": to_onnx(network, {"inputs": torch.zeros(2, 2 * scales.shape[1])}),
+            "scales": scales,
             "losses": np.array(self.losses, np.float32),  # not finite, if training diverged
         }

@@ -10,6 +10,7 @@ from watchnext.events import Event
 from watchnext.funnel.blend import Candidates, Lineup
 from watchnext.funnel.query import Query
 from watchnext.live.history import DISLIKED, VIEWED
+from watchnext.models.ranker import column_bounds
 from watchnext.training.replay import Replay
 
 SAMPLED = 64  # the candidates kept of a case
@@ -77,7 +78,7 @@ def make_case(query: Query, lineup: Lineup, place: int, video_ids: list[str]) ->
     table = candidates.table
     return Case(
         *(place, query.request.user_id or "", candidates.videos[kept], len(named), table[kept]),
-        *(np.stack((table.min(0), table.max(0))), _proposers(candidates, query.slots)[kept]),
+        *(column_bounds(table), _proposers(candidates, query.slots)[kept]),
         np.concatenate((np.zeros(len(named)), stands_for)),
     )
 

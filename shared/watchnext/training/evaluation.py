@@ -56,7 +56,7 @@ def evaluate(
             "No held-out event is a new view by a viewer with a past, so nothing can be scored."
         )
 
-    replay.funnel.read_viewer(None)
+    replay.funnel.catch_up()
     catalogue = int(replay.funnel.catalog.recommendable().sum())
     scores = {
         name: measure_lists(

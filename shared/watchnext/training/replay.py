@@ -26,7 +26,7 @@ from watchnext.store.mirror import Mirror
 from watchnext.store.viewers import Viewer
 from watchnext.training.dataset import Dataset
 
-LOAD_AT_ONCE, REFRESH_AT_ONCE = 100_000, 5000
+LOAD_AT_ONCE = 100_000
 # A viewer's own events hardly change their candidates' counts, so a list may be this many events old.
 REFRESH_EVERY = 100
 # Who may see a video today says nothing about what was watched then.
@@ -38,7 +38,7 @@ class Replay:
         self.store = MemoryStore()
         self.mirror = Mirror(self.store)
         self.funnel = Funnel(self.mirror, settings)
-        self._processor = Processor(self.mirror, settings, shards=1)
+        self.processor = Processor(self.mirror, settings, shards=1)
         self._offset = self._events_applied = 0
         self._refreshed_at: dict[int, int] = {}
         self._user_ids: dict[str, None] = {}
@@ -51,32 +51,29 @@ class Replay:
         self._apply(Record(1, videos=videos, profiles=list(history.profiles.values())))
 
     def _apply(self, record: Record) -> None:
-        self._processor.apply({0: self._offset}, {0: self._offset + 1}, [Placed(0, self._offset, record)])
+        self.processor.apply({0: self._offset}, {0: self._offset + 1}, [Placed(0, self._offset, record)])
         self._offset += 1
         self._events_applied += len(record.events)
         self._user_ids.update(dict.fromkeys(event.user_id for event in record.events))
         self._searches += [event for event in record.events if event.type == "search"]
 
-    def refresh_all(self) -> None:
-        while videos := self.store.dirtiest(0, 100_000):
-            for start in range(0, len(videos), REFRESH_AT_ONCE):
-                self._processor.refresh(0, videos[start : start + REFRESH_AT_ONCE])
-
     def _refresh_stale(self, videos: list[int]) -> None:
         """Only the top lists that a request is about to read, which is far fewer than have changed."""
         due = self._events_applied - REFRESH_EVERY
         if stale := [video for video in set(videos) if self._refreshed_at.get(video, due) <= due]:
-            self._processor.refresh(0, stale)
+            self.processor.refresher.refresh(0, stale)
             self._refreshed_at.update(dict.fromkeys(stale, self._events_applied))
 
     def load(self, events: pl.DataFrame) -> None:
         """Apply events in bulk."""
-        for count, part in enumerate(events.iter_slices(LOAD_AT_ONCE), 1):
+        refresher = self.processor.refresher
+        for part in events.iter_slices(LOAD_AT_ONCE):
             self._apply(Record(1, events=frame_events(part)))
             self.mirror.catch_up()
-            self.store.commit(Write(trim_feed_to=self.mirror.position))
-            if not count % 20:  # folds and caps the rows, which bounds their memory
-                self.refresh_all()
+            self.store.commit(Write(trims={keys.FEED: self.mirror.position}))
+            refresher.follow([0])
+            while refresher.overfull:
+                refresher.step([0])
 
     def play(self, events: pl.DataFrame, stops: np.ndarray) -> Iterator[tuple[int, Event]]:
         """Apply events in order, pausing just before each one at the places in `stops`."""
@@ -103,7 +100,7 @@ class Replay:
 
     def dataset(self) -> Dataset:
         """The views so far. Its video rows are the mirror's numbers."""
-        self.funnel.read_viewer(None)
+        self.funnel.catch_up()
         catalog, user_ids = self.funnel.catalog, list(self._user_ids)
         histories, weights, groups = [], [np.empty(0, np.float32)], {}
         for row, user_id in enumerate(user_ids):
@@ -111,7 +108,7 @@ class Replay:
             places, own_weights = weigh_views(viewer.entries)
             histories.append(viewer.entries[places].tobytes())
             weights.append(own_weights)
-            if labels := group_labels(viewer.extras.profile):  # type: ignore[arg-type]
+            if labels := group_labels(viewer.extras.profile):
                 groups[row] = labels
         views = np.frombuffer(b"".join(histories), ENTRY)
         viewers = np.repeat(np.arange(len(user_ids), dtype=np.int32), list(map(len, weights[1:])))

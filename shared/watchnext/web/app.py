@@ -6,20 +6,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from inspect import signature
-from typing import Any, Protocol, TypeGuard
+from typing import Any, Protocol
 
 import uvicorn
 from fastapi import FastAPI
 from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import BaseRoute, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from watchnext.running import Job
 from watchnext.settings import Settings
 from watchnext.web.bodies import reply
-from watchnext.web.errors import explain_errors
+from watchnext.web.errors import EXPLAINED, explain
 from watchnext.web.specification import complete_specification
 
 
@@ -33,9 +34,10 @@ class Service(Protocol):
         ...
 
 
-def make_app(settings: Settings, services: Sequence[Service]) -> FastAPI:
+def make_app(settings: Settings, services: Sequence[Service]) -> ASGIApp:
     app = FastAPI(title="watchnext", version=version("watchnext"), redoc_url=None)
-    explain_errors(app)
+    for kind in EXPLAINED:
+        app.add_exception_handler(kind, explain)
     for service in services:
         service.mount(app)
 
@@ -54,19 +56,33 @@ def make_app(settings: Settings, services: Sequence[Service]) -> FastAPI:
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     complete_specification(app.openapi())
-    # Every route reads its own request, so FastAPI's solving of dependencies would only take time.
-    app.router.routes = [
-        Route(route.path, route.endpoint, methods=route.methods) if _reads_own_request(route) else route
-        for route in app.router.routes
-    ]
-    if settings.cors_origins:
-        allowed = {"allow_methods": ["GET", "POST"], "allow_headers": ["Authorization"], "max_age": 7200}
-        app.add_middleware(CORSMiddleware, allow_origins=settings.cors_origins, **allowed)  # type: ignore[arg-type]
-    return app
+    direct = Direct(app)
+    if not settings.cors_origins:
+        return direct
+    return CORSMiddleware(direct, settings.cors_origins, ["GET", "POST"], ["Authorization"], max_age=7200)
 
 
-def _reads_own_request(route: BaseRoute) -> TypeGuard[APIRoute]:
-    return isinstance(route, APIRoute) and list(signature(route.endpoint).parameters) == ["request"]
+class Direct:
+    """Calls a route that reads its own request at once. FastAPI's way to it costs as much as a short list."""
+
+    def __init__(self, app: FastAPI) -> None:
+        self._app = app
+        self._endpoints = {
+            (method, route.path): route.endpoint
+            for route in app.routes
+            if isinstance(route, APIRoute) and list(signature(route.endpoint).parameters) == ["request"]
+            for method in route.methods or ()
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not (endpoint := self._endpoints.get((scope["method"], scope["path"]))):
+            return await self._app(scope, receive, send)
+        request = Request(scope, receive)
+        try:
+            response = await endpoint(request)
+        except EXPLAINED as error:
+            response = await explain(request, error)
+        await response(scope, receive, send)
 
 
 class _Server(uvicorn.Server):
@@ -75,7 +91,7 @@ class _Server(uvicorn.Server):
         yield  # the service decides when to stop
 
 
-async def serve_http(app: FastAPI, listener: socket.socket) -> None:
+async def serve_http(app: ASGIApp, listener: socket.socket) -> None:
     """Until cancelled. Requests in flight get a few seconds to finish."""
     options: dict[str, Any] = {
         "access_log": False,

@@ -10,7 +10,7 @@ const EVERY_MS = 1000;
 const WINDOW_MS = 60_000;
 const CHARTS = [
   { title: "Events a second", about: "Accepted by ingest", style: figure, lines: { events: "events" } },
-  { title: "Lag", about: "Records to apply, and rows to refresh", style: figure, lines: { lag: "lag" } },
+  { title: "Lag", about: "Records to apply, and batches to refresh", style: figure, lines: { lag: "lag" } },
   {
     title: "Freshness",
     about: "From the latest event to new neighbours",

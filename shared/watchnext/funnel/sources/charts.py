@@ -5,8 +5,8 @@ import numpy as np
 from watchnext.funnel.query import Query
 from watchnext.funnel.selection import CONTENDERS_A_CHART
 from watchnext.funnel.sources.source import quotas_for
-from watchnext.live.evidence import distinct, propose
 from watchnext.live.standing import CHART_WIDTH, STANDING_COLUMNS, charts, standings
+from watchnext.live.tables import propose
 from watchnext.models.method import Opinion
 
 
@@ -18,11 +18,14 @@ class Charts:
 
     def consider(self, query: Query, quotas: np.ndarray) -> Opinion:
         mirror, selection = query.mirror, query.selection
-        site = mirror.tallies, mirror.heat, mirror.site_tallies, mirror.site_heat, mirror.heat_scale()
-        deep = len(query.refused) > CONTENDERS_A_CHART // 2
-        videos = selection.videos if deep else distinct(selection.contenders(), query.slots)
-        proposals = propose(videos, charts(videos, *site), quotas[:CHART_WIDTH], query.allowed)
-        return Opinion(proposals, lambda wanted: standings(wanted, *site, mirror.spans_ms, mirror.clock_ms))
+        if len(query.refused) > CONTENDERS_A_CHART // 2:  # deep in the pages
+            videos, table = selection.videos, charts(selection.videos, mirror.standing)
+        else:
+            videos, table = selection.charted()
+        proposals = propose(videos, table, quotas[:CHART_WIDTH], query.allowed)
+        return Opinion(
+            proposals, lambda wanted: standings(wanted, mirror.standing, mirror.spans_ms, mirror.clock_ms)
+        )
 
     def reason(self, query: Query, video: int) -> str:
         return "trending" if query.mirror.viewers[video] else "from the catalogue"

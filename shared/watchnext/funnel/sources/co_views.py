@@ -6,8 +6,10 @@ import numpy as np
 
 from watchnext.funnel.query import Query
 from watchnext.funnel.sources.source import opinion_from, quotas_for
-from watchnext.live.evidence import CO_VIEW_COLUMNS, weigh_lists
+from watchnext.live.jit import kernel
 from watchnext.live.rows import TOP_ENTRY, TOP_ENTRY_BYTES
+from watchnext.live.tables import NONE
+from watchnext.live.top_lists import CO_VIEW_COLUMNS, weigh_lists
 from watchnext.models.method import Opinion
 
 SEEDS = 30
@@ -17,11 +19,18 @@ def read_lists(
     query: Query, seeds: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """`weigh_lists` over the stored top lists of these seeds, which come oldest first."""
-    seeds, weights = seeds[::-1].copy(), weights[::-1].copy()
     tops = query.tops.of(seeds.tolist())
-    ends = np.fromiter(accumulate(map(len, tops)), np.int64) // TOP_ENTRY_BYTES
+    ends = np.fromiter(accumulate([len(top) // TOP_ENTRY_BYTES for top in tops]), np.int64, len(tops))
     entries = np.frombuffer(b"".join(tops), TOP_ENTRY)
     return weigh_lists(entries, ends, seeds, weights, query.mirror.viewers, query.slots)
+
+
+@kernel
+def _seed_of(videos: np.ndarray, seeds: np.ndarray, wanted: int) -> int:
+    for row, video in enumerate(videos):
+        if video == wanted:
+            return seeds[row]
+    return NONE
 
 
 class CoViews:
@@ -40,6 +49,4 @@ class CoViews:
         return opinion_from(videos, table, query, quotas)
 
     def reason(self, query: Query, video: int) -> str:
-        videos, seeds = query.because
-        seed = seeds[(videos == video).argmax()] if len(query.seeds) > 1 else query.seeds[0]
-        return f"because you watched {query.title(int(seed))}"
+        return f"because you watched {query.title(_seed_of(*query.because, video))}"

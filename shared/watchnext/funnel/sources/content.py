@@ -40,7 +40,7 @@ def resembling(
     narrow = query.selection.narrow
     if not text and narrow is not None and len(narrow) > max(SCANNED, len(query.catalog.videos) // 2):
         narrow = None  # most of a small catalogue, where the index is quicker and misses little
-    return query.catalog.content.consider(videos, weights, text, 1.0, query.allowed, count, narrow)
+    return query.catalog.content.consider(videos, weights, text, query.allowed, count, narrow)
 
 
 class Content:

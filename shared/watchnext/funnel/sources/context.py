@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from watchnext.funnel.query import Query
+from watchnext.funnel.query import DAY_MS, Query
 from watchnext.live.jit import kernel
 from watchnext.models.method import Opinion
 
 SESSION_GAP_MS = 1_800_000
-RECENT = 10
+RECENT, CHANNEL_VIEWS = 10, 50
 COLUMNS = (
     *("views", "session_views", "idle_hours", "last_gap_seconds", "usual_gap", "last_viewers"),
     *("fame_gap", "last_fame_gap", "debut_gap_days", "last_debut_gap_days", "debut_lead_days", "length_gap"),
@@ -40,28 +40,34 @@ def _describe(
         pace += np.log1p(max(times_ms[at] - times_ms[max(at - 1, 0)], 0) / 1000) / recent
         if durations[seed] >= 0:
             length, lengths = length + np.log1p(durations[seed]), lengths + 1
-    last_fame = np.log1p(max(viewers[last], 0.0))
+    last_fame, last_debut = np.log1p(max(viewers[last], 0.0)), spans_ms[last, 0] or clock_ms
+    idle_hours, last_gap_ms = (
+        max(clock_ms - times_ms[-1], 0) / 3.6e6,
+        times_ms[-1] - times_ms[max(count - 2, 0)],
+    )
+    session_ms, seen_channels = (
+        times_ms[max(count - session - 1, 0)],
+        np.empty(min(count, CHANNEL_VIEWS), np.int32),
+    )
+    for age in range(len(seen_channels)):
+        seen_channels[age] = channels[seeds[-1 - age]]
     for row, video in enumerate(videos):
-        out, own_fame, own_debut = (
-            table[row],
-            np.log1p(max(viewers[video], 0.0)),
-            spans_ms[video, 0] or clock_ms,
-        )
-        out[0], out[1], out[2] = count, session, max(clock_ms - times_ms[-1], 0) / 3.6e6
-        out[3], out[4], out[5] = (times_ms[-1] - times_ms[max(count - 2, 0)]) / 1000, pace, viewers[last]
-        out[6], out[7] = abs(own_fame - fame), abs(own_fame - last_fame)
-        out[8], out[9] = (
-            abs(own_debut - debut) / 8.64e7,
-            abs(own_debut - (spans_ms[last, 0] or clock_ms)) / 8.64e7,
-        )
-        out[10] = max(own_debut - times_ms[max(count - session - 1, 0)], 0) / 8.64e7
+        own_fame, own_debut = np.log(np.float32(1 + max(viewers[video], 0.0))), spans_ms[video, 0] or clock_ms
+        table[row, 0], table[row, 1], table[row, 2] = count, session, idle_hours
+        table[row, 3], table[row, 4], table[row, 5] = last_gap_ms / 1000, pace, viewers[last]
+        table[row, 6], table[row, 7] = abs(own_fame - fame), abs(own_fame - last_fame)
+        table[row, 8], table[row, 9] = abs(own_debut - debut) / DAY_MS, abs(own_debut - last_debut) / DAY_MS
+        table[row, 10] = max(own_debut - session_ms, 0) / DAY_MS
         if durations[video] >= 0:
-            out[11] = abs(np.log1p(durations[video]) - length / lengths) if lengths else 0.0
-            out[14] = durations[video]
+            table[row, 11] = (
+                abs(np.log(np.float32(1) + durations[video]) - length / lengths) if lengths else 0.0
+            )
+            table[row, 14] = durations[video]
         if channels[video] >= 0:
-            out[12] = channels[video] == channels[last]
-            for at in range(max(count - 50, 0), count):
-                out[13] += channels[video] == channels[seeds[at]]
+            same = 0
+            for age in range(len(seen_channels)):
+                same += seen_channels[age] == channels[video]
+            table[row, 12], table[row, 13] = channels[video] == channels[last], same
     return table
 
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from watchnext.funnel.query import Query
 from watchnext.funnel.sources.source import opinion_from
-from watchnext.live.evidence import count_latest
 from watchnext.models.method import Opinion
 
 
@@ -15,8 +14,7 @@ class Latest:
     quotas = np.array([0, 20])
 
     def consider(self, query: Query, quotas: np.ndarray) -> Opinion:
-        recent = query.mirror.recent
-        return opinion_from(*count_latest(recent.links, len(recent.views), query.slots), query, quotas)
+        return opinion_from(*query.mirror.latest, query, quotas)
 
     def reason(self, query: Query, video: int) -> str:
         return "trending"

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from watchnext.funnel.query import Query
-from watchnext.live.evidence import look_up, propose
+from watchnext.live.tables import look_up, propose
 from watchnext.models.method import Opinion
 
 
@@ -31,4 +31,4 @@ def quotas_for(columns: tuple[str, ...], wanted: dict[str, int]) -> np.ndarray:
 def opinion_from(videos: np.ndarray, table: np.ndarray, query: Query, quotas: np.ndarray) -> Opinion:
     """For a source whose scores are a table with a row for each video that it knows anything about."""
     proposals = propose(videos, table, quotas, query.allowed)
-    return Opinion(proposals, lambda wanted: look_up(videos, table, wanted, query.slots))
+    return Opinion(proposals, lambda wanted: look_up(videos, table, len(quotas), wanted, query.slots))

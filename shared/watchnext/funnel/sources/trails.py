@@ -4,7 +4,7 @@ import numpy as np
 
 from watchnext.funnel.query import Query
 from watchnext.funnel.sources.source import opinion_from, quotas_for
-from watchnext.live.evidence import TRAIL_COLUMNS, TRAIL_SEEDS, walk_trails
+from watchnext.live.trails import TRAIL_COLUMNS, walk_trails
 from watchnext.models.method import Opinion
 from watchnext.store.mirror import viewer_number
 
@@ -18,11 +18,9 @@ class Trails:
     def consider(self, query: Query, quotas: np.ndarray) -> Opinion | None:
         if not len(query.seeds):
             return None
-        recent, newest_first = query.mirror.recent, slice(None, -TRAIL_SEEDS - 1, -1)
-        own = viewer_number(query.digest) if query.digest else -1
-        seeds, weights = query.seeds[newest_first].copy(), query.weights[newest_first].copy()
+        recent, own = query.mirror.recent, viewer_number(query.digest) if query.digest else -1
         videos, table = walk_trails(
-            recent.links, recent.by_video, recent.viewers, len(recent.views), own, seeds, weights, query.slots
+            recent.lists, len(recent.views), own, query.seeds, query.weights, query.slots
         )
         return opinion_from(videos, table, query, quotas)
 

@@ -27,6 +27,15 @@ REASONS = {
 
 
 @kernel
+def _known_rows(rows: np.ndarray, videos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    found, known, count = np.empty(len(videos), np.int32), np.empty(len(videos), np.bool_), 0
+    for place, video in enumerate(videos):
+        found[count], known[place] = rows[video], rows[video] >= 0
+        count += known[place]
+    return found[:count], known
+
+
+@kernel
 def _spread(scores: np.ndarray, known: np.ndarray) -> np.ndarray:
     """A score for every video, where those that the model never met get the lowest one."""
     spread, lowest, at = np.empty(len(known), np.float32), scores.min() if len(scores) else 0.0, 0
@@ -45,6 +54,7 @@ class Binding:
         self.rows = np.empty(0, np.int32)
         self._matched = 0
         self._last: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+        self.catch_up()
 
     def catch_up(self) -> None:
         video_ids = self._mirror.video_ids
@@ -58,22 +68,25 @@ class Binding:
     def known_rows(self, videos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows of the videos that the model knows, and which those are. Every method asks the same."""
         if not self._last or self._last[0] is not videos:
-            rows = self.rows[videos]
-            known = rows >= 0
-            self._last = videos, rows[known], known
+            self._last = videos, *_known_rows(self.rows, videos)
         return self._last[1:]
 
     def translate(self, query: Query) -> tuple[Taste, Allowed]:
         if not query.for_models:
-            rows, known = self.known_rows(query.seeds)
-            since_erased = query.viewer.extras.erased_ms > self.model.trained_ms
+            rows, known = _known_rows(self.rows, query.seeds)
+            kept = known if len(rows) < len(known) else slice(None)
+            extras, viewer = query.viewer.extras, UNKNOWN_VIEWER
+            if extras.erased_ms <= self.model.trained_ms:
+                viewer = self.model.viewer_rows.get(query.digest or "", UNKNOWN_VIEWER)
+            groups = [*group_labels(extras.profile), *query.request.groups]
             taste = Taste(
-                *(rows, query.weights[known], query.ratings[known], query.times_ms[known]),
-                viewer=UNKNOWN_VIEWER
-                if since_erased
-                else self.model.viewer_rows.get(query.digest or "", UNKNOWN_VIEWER),
-                groups=[*group_labels(query.viewer.extras.profile), *query.request.groups],  # type: ignore[arg-type]
-                words=steering(query)[0],
+                rows,
+                query.weights[kept],
+                query.ratings[kept],
+                query.times_ms[kept],
+                viewer,
+                groups,
+                steering(query)[0],
             )
             narrow = query.selection.narrow
             narrow_rows = None if narrow is None or len(self.numbers) < 10_000 else self.known_rows(narrow)[0]
@@ -100,7 +113,7 @@ class Trained:
                 return opinion.score(rows)
             return _spread(opinion.score(rows) if len(rows) else np.empty(0, np.float32), known)
 
-        return Opinion(binding.numbers[opinion.proposals], score)
+        return Opinion(binding.numbers.take(opinion.proposals), score)
 
     def reason(self, query: Query, video: int) -> str:
         return REASONS.get(self.name, "picked for you")
