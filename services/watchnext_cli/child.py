@@ -24,7 +24,8 @@ def run_services(settings: Settings, names: Sequence[str], listener: socket.sock
         services = [kind(settings, connection) for kind in kinds]
         jobs = [job for service in services for job in service.jobs()]
         if listener:
-            from watchnext.web.app import make_app, serve_http
+            from watchnext.web.app import make_app
+            from watchnext.web.serving import serve_http
 
             jobs.insert(0, serve_http(make_app(settings, services), listener))
         await first_to_end(*jobs, connection.keep_open(), stop_signal())

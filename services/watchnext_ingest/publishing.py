@@ -3,16 +3,21 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 from watchnext.errors import Unavailable
+from watchnext.events import Event
+from watchnext.grouping import Grouping
 from watchnext.log.opening import LogConnection
 from watchnext.log.records import CATALOG_PARTITION, Placed, pack
-from watchnext.store import keys
 from watchnext.store.base import Replaced
 from watchnext.store.redis import RedisStore
 from watchnext.store.videos import apply_catalog
-from watchnext.store.viewers import changes_by_viewer, pack_pending
+from watchnext.store.viewers import pending_lines
+
+REQUESTS_AT_ONCE = 200
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +25,7 @@ logger = logging.getLogger(__name__)
 class Publisher:
     def __init__(self, connection: LogConnection, store: RedisStore) -> None:
         self._connection, self._store = connection, store
+        self._events = Grouping(self._publish_together, REQUESTS_AT_ONCE)
 
     async def _append(self, kind: str, by_partition: dict[int, list[Any]]) -> list[Placed]:
         packed = [(at, *one) for at, rows in by_partition.items() for one in pack(kind, rows)]
@@ -41,6 +47,15 @@ class Publisher:
             self._store.connect()
             work()
 
+    async def events(self, events: list[Event]) -> None:
+        """Requests in flight together share records, since the log and Faust cost by the record."""
+        await self._events.ask(sorted(events, key=attrgetter("time_ms")))
+
+    async def _publish_together(self, requests: list[list[Event]]) -> list[None]:
+        events = list(chain.from_iterable(requests))
+        await self.about_viewers("events", [event.user_id for event in events], events)
+        return [None] * len(requests)
+
     async def about_viewers(self, kind: str, user_ids: list[str], rows: list[Any]) -> None:
         log = self._connection.log
         by_partition: dict[int, list[Any]] = defaultdict(list) if log.partitions > 1 else {0: rows}
@@ -48,16 +63,10 @@ class Publisher:
             for partition, row in zip(map(log.partition_of, user_ids), rows, strict=True):
                 by_partition[partition].append(row)
         placed = await self._append(kind, by_partition)
-
-        def pend() -> None:
-            for partition, offset, record in placed:
-                changes = changes_by_viewer([record]).items()
-                self._store.pend(
-                    partition, offset, {keys.pending(who): pack_pending(one) for who, one in changes}
-                )
-
         try:
-            self._in_store(pend)
+            self._in_store(
+                lambda: self._store.pend([(*one[:2], pending_lines(one.record)) for one in placed])
+            )
         except Unavailable as error:  # they are durable, and take effect when the processor catches up
             logger.debug("Changes were not noted as pending: %s", error)
 

@@ -1,7 +1,6 @@
 """The routes that change things. Each replies only once its change is durable."""
 
 import asyncio
-from operator import attrgetter
 
 from fastapi import FastAPI, Request, Response
 from prometheus_client import Counter
@@ -90,8 +89,7 @@ class Ingest:
         return reply({"accepted": len(events)}, 202)
 
     async def _publish(self, events: list[Event]) -> None:
-        events.sort(key=attrgetter("time_ms"))
-        await self._publisher.about_viewers("events", [event.user_id for event in events], events)
+        await self._publisher.events(events)
         ACCEPTED_EVENTS.inc(len(events))
 
     async def put_videos(self, request: Request) -> Response:

@@ -12,6 +12,7 @@ from watchnext.errors import Unavailable, WatchnextError
 from watchnext.fields import now_ms
 from watchnext.log.base import Batch, Log, Offsets, Trimmed
 from watchnext.processing.processor import Processor, read_offsets
+from watchnext.processing.refreshing import LONG_STEP, SHORT_STEP
 from watchnext.processing.upkeep import Upkeep
 from watchnext.settings import Settings
 from watchnext.shelf import open_shelf
@@ -112,7 +113,9 @@ class Worker:
                 size = await self._apply_next(processor, offsets, pace.wait_seconds(time.monotonic()))
                 pace.applied(size, time.monotonic())
             if pace.refresh_is_due(began := time.monotonic()) or overfull:
-                clean = self._refresh(processor, partitions)
+                clean = self._refresh(
+                    processor, partitions, LONG_STEP if overfull or pace.is_quiet(began) else SHORT_STEP
+                )
                 pace.refreshed(clean, began, time.monotonic())
             if began >= chores_at:
                 await self._do_chores(partitions, idle=pace.is_quiet(began))
@@ -150,9 +153,9 @@ class Worker:
                 processor.apply({partition: offsets[partition]}, {partition: end}, placed)
         return 100_000
 
-    def _refresh(self, processor: Processor, shards: list[int]) -> bool:
+    def _refresh(self, processor: Processor, shards: list[int], work: int = LONG_STEP) -> bool:
         """True if no row is left waiting."""
-        clean = processor.refresher.step(shards)
+        clean = processor.refresher.step(shards, work)
         if clean and self._unrefreshed_since_ms is not None:
             self._delay_ms, self._unrefreshed_since_ms = now_ms() - self._unrefreshed_since_ms, None
             DELAY.observe(self._delay_ms / 1000)

@@ -17,7 +17,7 @@ class Grouping(Generic[Asked, Result]):
         self._working: asyncio.Task[None] | None = None
 
     def ask(self, asked: Asked) -> asyncio.Future[Result]:
-        """The work is done even if the asker is cancelled. Its failure is the whole group's."""
+        """The work is done even if the asker is cancelled. A failure goes to all who are waiting."""
         loop = asyncio.get_running_loop()
         answer: asyncio.Future[Result] = loop.create_future()
         self._waiting.append((asked, answer))
@@ -34,6 +34,7 @@ class Grouping(Generic[Asked, Result]):
             try:
                 results = await self._work([asked for asked, _ in group])
             except Exception as error:
+                group, self._waiting = group + self._waiting, []  # or each would wait out a timeout in turn
                 for _, answer in group:
                     if not answer.cancelled():
                         answer.set_exception(error)

@@ -1,6 +1,7 @@
 """A service's life: logging, its tasks, and a clean stop."""
 
 import asyncio
+import gc
 import json
 import logging
 import os
@@ -26,6 +27,7 @@ class JsonLines(logging.Formatter):
 def prepare_process() -> None:
     """Keep files private, and log plainly to a terminal and as JSON lines to anything else."""
     os.umask(0o077)
+    gc.set_threshold(20_000)  # a batch makes thousands of objects and no cycles
     handler = logging.StreamHandler()
     plain = logging.Formatter("%(asctime)s %(name)s: %(message)s", "%H:%M:%S")
     handler.setFormatter(plain if sys.stderr.isatty() else JsonLines())

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from watchnext.live.backlog import Backlog
+from watchnext.live.backlog import ROW_WORK, Backlog
 from watchnext.live.rows import Chunks
 
 ROWS = 30
@@ -20,7 +20,7 @@ def test_a_backlog_equals_plain_lists(seed):
         backlog.add(position, chunks(added))
         for row, chunk in added.items():
             waiting.setdefault(row, []).append((position, chunk))
-        rows = backlog.due(int(random.integers(1, 4 + seed)))
+        rows = backlog.due(int(random.integers(1, 4 + seed)) * ROW_WORK)
         assert set(rows) <= set(waiting) and min(waiting, key=lambda row: waiting[row][0][0]) in rows
 
         folded_to = position - random.integers(0, 9, len(rows))
@@ -40,4 +40,4 @@ def test_a_much_changed_row_goes_ahead_of_older_small_changes():
     backlog.settle(rows, np.full(ROWS, 1000))
     backlog.add(2, chunks(dict.fromkeys(range(ROWS), b"x")))
     backlog.add(3, chunks({20: b"x" * 200, 21: b"x", 99: b"x"}))
-    assert backlog.due(4).tolist() == [0, 1, 20, 99]
+    assert backlog.due(5000).tolist() == [0, 1, 20, 99]

@@ -68,7 +68,12 @@ def test_pending_changes_stay_until_the_newest_of_them_is_applied(redis_store):
     store, key = redis_store, keys.pending("who")
 
     def pend(offset):
-        store.pend(0, offset, {key: pack_pending(Changes([Event("u", str(offset), 1)]))})
+        store.pend(
+            [
+                (1, 0, {b"other": b"\n"}),
+                (0, offset, {key: pack_pending(Changes([Event("u", str(offset), 1)]))}),
+            ]
+        )
 
     def pending_after(end):
         store.commit(Write(values={keys.offset(0): pack_offset(end)}, settled={key: end}))
@@ -86,7 +91,7 @@ def test_pending_changes_stay_until_the_newest_of_them_is_applied(redis_store):
 def test_one_viewers_pending_changes_are_bounded(redis_store):
     for offset in range(60):
         line = pack_pending(Changes([Event("u", str(offset), 1, query="x" * 100_000)]))
-        redis_store.pend(0, offset, {b"p": line})
+        redis_store.pend([(0, offset, {b"p": line})])
     (value,) = redis_store.get([b"p"])
     assert len(value) <= 2 * MAX_PENDING_BYTES
     assert unpack_pending(value).events[-1].video_id == "59"

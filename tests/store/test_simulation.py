@@ -48,7 +48,9 @@ class Worker(redis_store.RedisStore):
             if not self.processor or self.processor.mirror.epoch != self.epoch:
                 self.processor = Processor(Mirror(self), self.world.settings, PARTITIONS)
             if duty == "refresh":
-                self.processor.refresher.step([partition] if self.world.happens(0.3) else range(PARTITIONS))
+                self.processor.refresher.step(
+                    [partition] if self.world.happens(0.3) else range(PARTITIONS), work=4000
+                )
             elif duty == "snapshot":
                 upkeep.Upkeep(self.processor.refresher).shorten_feed()
             else:
@@ -117,7 +119,6 @@ def test_any_interleaving_ends_equal_to_a_recount(redis_url, namespace, monkeypa
     run_id = f"(redis.call('GET', '{namespace}:run') or 'run_id:0')".encode()
     attach = redis_store.SCRIPTS["attach"].replace(b"redis.call('INFO', 'server')", run_id)
     monkeypatch.setitem(redis_store.SCRIPTS, "attach", attach)
-    monkeypatch.setattr(refreshing, "ROWS_A_STEP", 2)
     monkeypatch.setattr(refreshing, "FEWEST_ROWS", 2)
     monkeypatch.setattr(upkeep, "MIN_FEED_BYTES", 0)
     with closing(World(redis_url, namespace, seed)) as world:

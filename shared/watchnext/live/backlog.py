@@ -5,12 +5,13 @@ from collections import deque
 import numpy as np
 
 from watchnext.live.growing import with_room
-from watchnext.live.jit import kernel
+from watchnext.live.jit import int64, kernel, leaf
 from watchnext.live.rows import Chunks
 from watchnext.live.tables import NONE
 
 URGENT_SHARE = 0.1  # a row that has changed by this much goes ahead of older changes
 MOST_URGENT = 100_000
+ROW_WORK = 1000  # fetching and storing any row costs about as much as folding this many bytes
 
 # A chunk, and the one before it that waits for the same row.
 LINK = np.dtype([("row", "<i4"), ("earlier", "<i4"), ("start", "<i4"), ("size", "<i4"), ("position", "<i8")])
@@ -42,15 +43,21 @@ def _link(
     return urgent[:count]
 
 
+@leaf
+def _work(by_row: np.ndarray, row: int) -> int:
+    """What folding it takes, in bytes. 0 if nothing waits for it."""
+    return (ROW_WORK + by_row[row, STORED] + by_row[row, WAITING]) * (by_row[row, NEWEST] != NONE)
+
+
 @kernel
-def _oldest(links: np.ndarray, first: int, by_row: np.ndarray, count: int) -> np.ndarray:
-    """From `first` on, the links that are their rows' oldest."""
-    found, size = np.empty(count, np.int64), 0
+def _oldest(links: np.ndarray, first: int, by_row: np.ndarray, work: int) -> np.ndarray:
+    """From `first` on, the links that are their rows' oldest, until those rows make this much work."""
+    found, size = np.empty(work // ROW_WORK + 1, np.int64), 0
     for at in range(first, len(links)):
-        if size == count:
+        if work <= 0:
             break
         if by_row[links[at]["row"], OLDEST] == at:
-            found[size], size = at, size + 1
+            found[size], size, work = at, size + 1, work - _work(by_row, int64(links[at]["row"]))
     return found[:size]
 
 
@@ -120,16 +127,18 @@ class Backlog:
     def _make_room(self, rows: np.ndarray) -> None:
         self._by_row = with_room(self._by_row, int(rows.max(initial=0)) + 1, fill=NONE)
 
-    def due(self, count: int) -> np.ndarray:
+    def due(self, work: int) -> np.ndarray:
         """The rows to fold next: those that lately became urgent, and some that have waited longest."""
-        urgent = np.array(
-            [self._urgent.pop() for _ in range(min(len(self._urgent), count * 3 // 4))], np.int32
-        )
-        urgent = urgent[self._by_row[urgent, NEWEST] != NONE]
-        return np.union1d(urgent, self._links["row"][self._oldest(count - len(urgent))])
+        urgent, left = [], work
+        while self._urgent and left > work // 4:
+            if own := _work(self._by_row, row := self._urgent.pop()):
+                urgent.append(row)
+                left -= own
+        oldest = self._links["row"][self._oldest(max(left, 1))]
+        return np.union1d(np.array(urgent, np.int32), oldest)
 
-    def _oldest(self, count: int) -> np.ndarray:
-        return _oldest(self._links[: self._link_count], self._first, self._by_row, count)
+    def _oldest(self, work: int) -> np.ndarray:
+        return _oldest(self._links[: self._link_count], self._first, self._by_row, work)
 
     def joined(self, stored: Chunks, folded_to: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The ends and bytes of these rows, each with its chunks from later positions than its own."""

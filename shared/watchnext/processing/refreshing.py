@@ -12,7 +12,7 @@ from watchnext.store.base import Write, new_stamp, stamp_of
 from watchnext.store.mirror import Mirror
 from watchnext.store.rows import pack_rows, unpack_entry, unpack_rows
 
-ROWS_A_STEP, FEWEST_ROWS = 200, 50
+LONG_STEP, SHORT_STEP = 1_500_000, 200_000  # in bytes of rows: for throughput, and to return in about 2 ms
 MOST_BACKLOG_BYTES = 400_000_000
 
 
@@ -43,12 +43,12 @@ class Refresher:
                 if not entries:  # another worker has folded them
                     backlog.position = end
 
-    def step(self, shards: Sequence[int]) -> bool:
+    def step(self, shards: Sequence[int], work: int = LONG_STEP) -> bool:
         """Refresh the rows that are most due. True if none is left waiting."""
         self.follow(shards)
         for shard, backlog in self._backlogs.items():
             if backlog:
-                self._fold(shard, backlog.due(max(ROWS_A_STEP // len(shards), FEWEST_ROWS)))
+                self._fold(shard, backlog.due(work // len(shards)))
             if (folded_to := backlog.folded_to) > self._trimmed_to[shard]:
                 self._store.commit(Write(trims={keys.journal(shard): folded_to}, frees_memory=True))
                 self._trimmed_to[shard] = folded_to

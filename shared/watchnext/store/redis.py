@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from hashlib import sha1
 from importlib.resources import files
 from itertools import chain
@@ -141,9 +141,12 @@ class RedisStore:
     def count_entries(self, stream: bytes) -> int:
         return self.call("XLEN", self._prefix + stream)
 
-    def pend(self, partition: int, offset: int, lines: dict[bytes, bytes]) -> None:
-        arguments = (self._prefix, keys.offset(partition), offset, MAX_PENDING_BYTES)
-        self._run("pend", *arguments, *chain.from_iterable(lines.items()))
+    def pend(self, records: Iterable[tuple[int, int, dict[bytes, bytes]]]) -> None:
+        """Takes each record's partition, offset and lines by key."""
+        arguments: list[Any] = [self._prefix, MAX_PENDING_BYTES]
+        for partition, offset, lines in records:
+            arguments += keys.offset(partition), offset, len(lines), *chain.from_iterable(lines.items())
+        self._run("pend", *arguments)
 
     def delete_retired(self) -> bool:
         """Delete some keys of generations that a rebuild left behind. False once there are none."""

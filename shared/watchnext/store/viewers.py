@@ -6,11 +6,13 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from cramjam import snappy
 
 from watchnext.events import Event
 from watchnext.live.history import ENTRY
 from watchnext.log.records import Record
 from watchnext.profiles import digest
+from watchnext.store import keys
 from watchnext.store.base import STAMP_BYTES, new_stamp
 
 IMPRESSION = np.dtype([("video", "<i4"), ("list", "<u4"), ("time_ms", "<i8")])
@@ -30,7 +32,7 @@ _EXTRAS = msgspec.msgpack.Decoder(Extras)
 
 @dataclass(slots=True)
 class Viewer:
-    """Stored as a stamp, the length of the extras, the extras, then the history."""
+    """Stored as a stamp, the length of the extras, the extras, then the history, compressed to about half."""
 
     history: bytes = b""
     extras: Extras = field(default_factory=Extras)
@@ -40,14 +42,16 @@ class Viewer:
         if not value:
             return cls()
         split = HEADER_BYTES + int.from_bytes(value[STAMP_BYTES:HEADER_BYTES], "little")
-        return cls(value[split:], _EXTRAS.decode(value[HEADER_BYTES:split]))
+        return cls(bytes(snappy.decompress_raw(value[split:])), _EXTRAS.decode(value[HEADER_BYTES:split]))
 
     def pack(self) -> bytes:
         """Empty if nothing is known of them, which deletes their key."""
         if self.extras.active_ms < 0 and not self.history:
             return b""
         extras = msgspec.msgpack.encode(self.extras)
-        return b"".join((new_stamp(), len(extras).to_bytes(4, "little"), extras, self.history))
+        return b"".join(
+            (new_stamp(), len(extras).to_bytes(4, "little"), extras, snappy.compress_raw(self.history))
+        )
 
     @property
     def entries(self) -> np.ndarray:
@@ -106,6 +110,10 @@ _CHANGES = msgspec.json.Decoder(Changes)
 
 def pack_pending(changes: Changes) -> bytes:
     return msgspec.json.encode(changes) + b"\n"
+
+
+def pending_lines(record: Record) -> dict[bytes, bytes]:
+    return {keys.pending(who): pack_pending(one) for who, one in changes_by_viewer([record]).items()}
 
 
 def unpack_pending(value: bytes) -> Changes:

@@ -1,14 +1,10 @@
-"""The HTTP server that one or more services mount their routes on."""
+"""The HTTP app that one or more services mount their routes on."""
 
-import asyncio
-import socket
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib.metadata import version
 from inspect import signature
-from typing import Any, Protocol
+from typing import Protocol
 
-import uvicorn
 from fastapi import FastAPI
 from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -83,29 +79,3 @@ class Direct:
         except EXPLAINED as error:
             response = await explain(request, error)
         await response(scope, receive, send)
-
-
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield  # the service decides when to stop
-
-
-async def serve_http(app: ASGIApp, listener: socket.socket) -> None:
-    """Until cancelled. Requests in flight get a few seconds to finish."""
-    options: dict[str, Any] = {
-        "access_log": False,
-        "proxy_headers": False,
-        "server_header": False,
-        "ws": "none",
-    }
-    config = uvicorn.Config(
-        app, log_config=None, lifespan="off", timeout_keep_alive=75, timeout_graceful_shutdown=5, **options
-    )
-    server = _Server(config)
-    serving = asyncio.create_task(server.serve([listener]))
-    try:
-        await asyncio.shield(serving)
-    finally:
-        server.should_exit = True
-        await serving
