@@ -54,6 +54,14 @@ def test_bad_json_lines(read):
     assert len(read("events", content, skip_bad_rows=True)) == 2
 
 
+@pytest.mark.parametrize("totals", ["Total,,925", "Grand total:,2,0:15:25", "SUM,,"])
+def test_a_totals_row_is_not_a_video(read, totals):
+    clean = "video_id,title,duration_seconds\ntotal,Total Recall,620\n7,,305\n"
+    with pytest.raises(BadInput, match=r"(?s)1 bad row.*line 4, video_id: .* a totals row"):
+        read("videos", clean + totals)
+    assert read("videos", clean + totals, skip_bad_rows=True) == read("videos", clean)
+
+
 def test_a_long_list_of_problems_is_cut_short(read):
     with pytest.raises(BadInput, match="more than 20 bad rows") as refusal:
         read("videos", "video_id,min_age\n" + "v,200\n" * 500)

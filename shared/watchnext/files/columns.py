@@ -130,14 +130,16 @@ def _require_columns(kind: Kind, chunk: Chunk, plan: Plan, options: ReadOptions)
             )
 
 
+def _carries_its_unit(cell: object, target: str) -> bool:
+    return spelled_seconds(cell) is not None if target in PERIODS else "%" in str(cell)
+
+
 def _settle_units(kind: Kind, chunk: Chunk, plan: Plan) -> None:
     for target, column in list(plan.fields.items()):
         if column.unit != UNKNOWN_UNIT:
             continue
         cells = [cell for cell in chunk.columns[column.position] if cell not in (UNSET, None)]
-        if all(
-            spelled_seconds(cell) is not None if target in PERIODS else "%" in str(cell) for cell in cells
-        ):
+        if all(_carries_its_unit(cell, target) for cell in cells):
             plan.fields[target] = column._replace(unit=None)
             continue
         fix = f"--unit {target}=UNIT, where UNIT is one of {', '.join(UNITS[target])}"

@@ -1,6 +1,5 @@
 """Whole files, checked before any of them is handed on."""
 
-import codecs
 import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -134,9 +133,11 @@ def _read_file(
 ) -> None:
     kind = checked.kind
     maker = RowMaker(kind, options)
-    for chunk in read_chunks(
-        report.path, kind, options.encoding, lambda names: len(match_fields(kind, names, options))
-    ):
+
+    def known_names(names: Sequence[str]) -> int:
+        return len(match_fields(kind, names, options))
+
+    for chunk in read_chunks(report.path, kind, options.encoding, known_names):
         report.format = chunk.format
         if chunk.lines or (chunk.separator and not report.plan.fields):  # a header alone is checked too
             report.plan = plan_columns(kind, chunk, options)
@@ -155,11 +156,8 @@ def _refuse_bad_rows(report: FileReport, options: ReadOptions) -> None:
         return
     many = report.bad_rows > MAX_PROBLEMS_SHOWN
     count = f"more than {MAX_PROBLEMS_SHOWN}" if many else str(report.bad_rows)
-    advice = (
-        "No row of it can be read."
-        if options.skip_bad_rows
-        else ("Nothing was taken from it. Mend the file, or add --skip-bad-rows to leave such rows out.")
-    )
+    mend = "Nothing was taken from it. Mend the file, or add --skip-bad-rows to leave such rows out."
+    advice = "No row of it can be read." if options.skip_bad_rows else mend
     listed = "".join(f"  {problem}\n" for problem in report.problems)
     raise BadInput(f"{report.path} has {count} bad row{'s' * (report.bad_rows > 1)}:\n{listed}{advice}")
 
@@ -187,9 +185,8 @@ def _check_options(kind: Kind, options: ReadOptions) -> None:
     if options.decimal:
         _require(options.decimal, ["point", "comma"], "--decimal takes a mark")
     if options.date_format and "%" not in options.date_format:
-        _require(
-            options.date_format, DATE_ORDERS, "--date-format takes a pattern such as %d.%m.%Y or an order"
-        )
+        rule = "--date-format takes a pattern such as %d.%m.%Y or an order"
+        _require(options.date_format, DATE_ORDERS, rule)
     elif options.date_format:
         try:
             datetime.strptime(datetime.now(UTC).strftime(options.date_format), options.date_format)
@@ -197,7 +194,7 @@ def _check_options(kind: Kind, options: ReadOptions) -> None:
             raise BadInput("--date-format takes a strptime pattern, such as '%d.%m.%Y %H:%M'.") from None
     if options.encoding:
         try:
-            "".encode(codecs.lookup(options.encoding).name)
+            "".encode(options.encoding)
         except LookupError:
             raise BadInput(f"--encoding {options.encoding} is not known. Try cp1252 or utf-16.") from None
 

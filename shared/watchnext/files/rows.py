@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import compress
+from operator import and_
 from typing import Any
 
 import msgspec
@@ -18,6 +19,7 @@ from watchnext.files.cells import IDS, NUMBERS, PERIODS, SKIP, TIMES, Convert, a
 from watchnext.files.columns import Column, Plan
 from watchnext.files.numbers import Ambiguous
 from watchnext.files.options import Kind, ReadOptions
+from watchnext.files.sources import TOTALS, plain
 from watchnext.files.tables import Chunk, Problem
 from watchnext.profiles import PROFILES
 
@@ -51,7 +53,7 @@ class RowMaker:
         self._converters: dict[tuple[str, Column], Convert] = {}
 
     def make(self, chunk: Chunk, plan: Plan) -> Rows:
-        bad: dict[int, Problem] = {}
+        bad = _totals_rows(chunk, plan) if self._kind == "videos" and chunk.separator else {}
         values = {field: self._values(field, column, chunk, bad) for field, column in plan.fields.items()}
         if plan.groups:
             values["groups"] = _with_groups(values.get("groups"), plan.groups, chunk, bad)
@@ -59,25 +61,21 @@ class RowMaker:
             values["type"] = _types_of_rated(values)
         if "timestamp" in values:  # a row without a time is given one later
             values["timestamp"] = [UNSET if time is None else time for time in values["timestamp"]]
-        times = [
-            None if time is UNSET else time for time in values.get("timestamp", [None] * len(chunk.lines))
-        ]
+        stamps = values.get("timestamp", [UNSET] * len(chunk.lines))
+        times = [None if time is UNSET else time for time in stamps]
         for field in values.keys() & TIMES:
             values[field] = _sendable_times(values[field])
         skipped = {row for row, name in enumerate(values.get("type", ())) if name == SKIP}
         lines = _as_lines(values)
-        self._check(
-            lines, [row for row in range(len(lines)) if row not in bad and row not in skipped], chunk, bad
-        )
+        unchecked = [row for row in range(len(lines)) if row not in bad and row not in skipped]
+        self._check(lines, unchecked, chunk, bad)
         keep = [row not in bad and row not in skipped for row in range(len(lines))]
         problems = chunk.problems + [problem for row, problem in bad.items() if row not in skipped]
         problems.sort(key=lambda problem: problem.line)
         rows = Rows(list(compress(lines, keep)), list(compress(times, keep)), problems, len(skipped))
         for name, column in plan.reactions.items():
-            chosen = [
-                kept and cell in (1, "1")
-                for kept, cell in zip(keep, chunk.columns[column.position], strict=True)
-            ]
+            marked = (cell in (1, "1") for cell in chunk.columns[column.position])
+            chosen = list(map(and_, keep, marked))
             reactions: dict[str, Sequence[Any]] = {
                 field: list(compress(values[field], chosen))
                 for field in ("user_id", "video_id", "timestamp")
@@ -121,6 +119,20 @@ class RowMaker:
             step = max(len(rows) // 16, 1)
             for start in range(0, len(rows), step):
                 self._check(lines, rows[start : start + step], chunk, bad)
+
+
+def _totals_rows(chunk: Chunk, plan: Plan) -> dict[int, Problem]:
+    """A video needs only an id, so a spreadsheet's totals would pass for one. They have no other words."""
+    found = {}
+    position = plan.fields["video_id"].position
+    others = [column for index, column in enumerate(chunk.columns) if index != position]
+    for row, label in enumerate(chunk.columns[position]):
+        if label is not UNSET and others and plain(label) in TOTALS:
+            rest = "".join(column[row] or "" for column in others)
+            if not any(map(str.isalpha, rest)):
+                cause = f"{label!r} looks like a totals row. Remove it, or give it a title if it is a video"
+                found[row] = Problem(chunk.lines[row], "video_id", cause)
+    return found
 
 
 def _converted(

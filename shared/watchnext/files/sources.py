@@ -62,6 +62,9 @@ NOT_GROUPS = re.compile(
     r"|zip(code)?|post(al)?code|birth(day|date)|dateofbirth|comment|(created|updated)at|timestamp|twitterid"
 )
 
+# What spreadsheets and analytics exports write where a totals row would have its id.
+TOTALS = {"total", "totals", "subtotal", "grandtotal", "sum"}
+
 TYPE_WORDS = {
     "watch": "view viewed watched play played read click",
     "like": "liked star favorite favourite thumbsup upvote",

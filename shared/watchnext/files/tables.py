@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from io import TextIOWrapper
 from itertools import chain, compress, islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import UNSET
@@ -91,7 +91,6 @@ def read_chunks(
 
 
 def _open_bytes(path: Path) -> Any:
-    file: IO[bytes]
     with path.open("rb") as file:
         compressed = file.read(2) == b"\x1f\x8b"
     return gzip.open(path) if compressed else path.open("rb")
@@ -116,9 +115,8 @@ def _parquet(path: Path) -> Iterator[Chunk]:
             for number, frame in enumerate(scan.slice(start, step).collect().iter_slices(CHUNK_ROWS)):
                 first = start + number * CHUNK_ROWS + 1
                 columns = [_without(None, _without("", column.to_list())) for column in frame]
-                yield Chunk(
-                    "Parquet", frame.columns, columns, range(first, first + len(frame)), counted_in="row"
-                )
+                rows = range(first, first + len(frame))
+                yield Chunk("Parquet", frame.columns, columns, rows, counted_in="row")
     except pl.exceptions.PolarsError as error:
         raise BadInput(f"it cannot be read as Parquet: {str(error).splitlines()[0]}") from None
 
@@ -128,10 +126,9 @@ def _without(empty: object, cells: Sequence[Any]) -> Sequence[Any]:
 
 
 def _json_document(text: str) -> Iterator[Chunk]:
+    array = text if text.lstrip().startswith("[") else f"[{text}]"
     try:
-        rows = msgspec.json.decode(
-            text if text.lstrip().startswith("[") else f"[{text}]", type=list[msgspec.Raw]
-        )
+        rows = msgspec.json.decode(array, type=list[msgspec.Raw])
     except (msgspec.DecodeError, RecursionError) as error:
         raise BadInput(f"{error}. Write one array of objects, or one object a line.") from None
     return _json_rows(enumerate(rows, 1), "JSON", "row")
