@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 import pytest
 
 from support.scripted_server import HANG_UP, scripted_server
-from watchnext.client import AsyncClient, Client, Refused, exchange
+from watchnext.catalog import Video
+from watchnext.client import AsyncClient, Client, Item, Refused, exchange
 from watchnext.errors import BadInput, Unavailable, WatchnextError
 
 WATCH = {"user_id": "u", "video_id": "v"}
@@ -93,13 +94,8 @@ def test_each_route_reaches_its_service(connect, server):
         for call, place, query, rows in ROUTES:
             service, method, route = place.split()
             call(client)
-            assert (ingest if service == "ingest" else server).seen.pop() == (
-                method,
-                route,
-                query,
-                rows,
-                "Bearer secret",
-            )
+            seen = (ingest if service == "ingest" else server).seen.pop()
+            assert seen == (method, route, query, rows, "Bearer secret")
 
 
 def test_events_go_in_batches_in_order(connect, server):
@@ -190,8 +186,11 @@ def test_a_bad_address_or_key_is_refused_without_showing_the_key(url, key):
     assert "secret" not in str(refusal.value)
 
 
+def test_an_item_has_every_field_of_a_video():
+    assert Item.__annotations__.keys() >= Video.__annotations__.keys()
+
+
 def test_it_imports_without_the_heavy_libraries():
-    code = (
-        "import sys, watchnext.client; print({'pydantic', 'numpy', 'msgspec', 'polars'} & set(sys.modules))"
-    )
+    heavy = {"pydantic", "numpy", "msgspec", "polars"}
+    code = f"import sys, watchnext.client; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

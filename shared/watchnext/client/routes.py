@@ -10,8 +10,9 @@ import httpx
 
 from watchnext.client.bodies import BATCH_ROWS, as_line, batched
 from watchnext.client.exchange import Refused, Result, Service, Steps
-from watchnext.client.types import Id, Ids, Labels, ListOptions, Neighbors, Row, Rows, Token, VideoList
+from watchnext.client.types import Id, Ids, Labels, ListOptions, Row, Rows
 from watchnext.errors import Unavailable, WatchnextError
+from watchnext.replies import Neighbors, Token, VideoList
 
 if TYPE_CHECKING:
     from watchnext.client.clients import AsyncClient, Client

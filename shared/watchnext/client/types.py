@@ -1,7 +1,7 @@
-"""The shapes of requests and replies."""
+"""The shapes of what a caller passes."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Required, TypedDict
+from typing import Any, TypedDict
 
 Id = str | int
 Ids = Id | Iterable[Id]
@@ -26,50 +26,3 @@ class ListOptions(TypedDict, total=False):
     groups: Labels | None
     method: str | None
     explain: bool | None
-
-
-class Item(TypedDict, total=False):
-    video_id: Required[str]
-    score: Required[float]
-    reason: Required[str]
-    position_seconds: float
-    explain: dict[str, Any]
-    title: str
-    description: str
-    channel: str
-    categories: list[str]
-    tags: list[str]
-    language: str
-    duration_seconds: float
-    series: str
-    season: int
-    episode: int
-    url: str
-    thumbnail_url: str
-    hidden: bool
-    published_at: str
-    available_until: str
-    min_age: int
-    audiences: list[str]
-
-
-class VideoList(TypedDict):
-    items: list[Item]
-    playlist_id: str
-    next: str | None
-
-
-class Neighbor(TypedDict):
-    video_id: str
-    jaccard: float
-    co_views: int
-
-
-class Neighbors(TypedDict):
-    viewers: int
-    items: list[Neighbor]
-
-
-class Token(TypedDict):
-    token: str
-    expires_at: str

@@ -1,11 +1,12 @@
 """The replies' part of the OpenAPI specification. Routes write plain JSON, so FastAPI cannot infer it."""
 
-from typing import Any, NotRequired, Required
+from typing import Any, NotRequired
 
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from watchnext.catalog import Video
+from watchnext.replies import Neighbors, Token, VideoList
 
 
 class Problem(TypedDict):
@@ -23,40 +24,6 @@ class Accepted(TypedDict):
     accepted: int
 
 
-class Explanation(TypedDict):
-    sources: dict[str, float]
-    rules: dict[str, float]
-
-
-class Item(Video, total=False):
-    score: Required[float]
-    reason: Required[str]
-    position_seconds: float | None
-    explain: Explanation
-
-
-class VideoList(TypedDict):
-    items: list[Item]
-    playlist_id: str
-    next: str | None
-
-
-class Neighbor(TypedDict):
-    video_id: str
-    jaccard: float
-    co_views: int
-
-
-class Neighbors(TypedDict):
-    viewers: int
-    items: list[Neighbor]
-
-
-class Token(TypedDict):
-    token: str
-    expires_at: str
-
-
 class Status(TypedDict):
     """Among other fields."""
 
@@ -68,13 +35,10 @@ class Status(TypedDict):
 
 
 LISTS = ("playlist", "home", "related", "trending", "continue")
+WRITTEN = ("events", "videos", "users")
 REPLIES: dict[str, Any] = {
     **{f"{verb} /v1/{name}": VideoList for verb in ("get", "post") for name in LISTS},
-    **{
-        f"{verb} /v1/{name}": Accepted
-        for verb in ("post", "delete")
-        for name in ("events", "videos", "users")
-    },
+    **{f"{verb} /v1/{name}": Accepted for verb in ("post", "delete") for name in WRITTEN},
     "post /v1/users/merge": Accepted,
     "get /v1/neighbors": Neighbors,
     "get /v1/videos": Video,
