@@ -2,13 +2,16 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from watchnext.errors import WatchnextError
 from watchnext_cli import evaluating, importing, reporting
+
+if TYPE_CHECKING:
+    from watchnext.settings import Settings
 
 
 class Commands(TyperGroup):
@@ -39,7 +42,7 @@ Data = Annotated[Path | None, typer.Option(help="The data folder.  [default: ./w
 Json = Annotated[bool, typer.Option("--json", help="Print the API's reply.")]
 
 
-def _settings(**flags: object) -> Any:
+def _settings(**flags: object) -> "Settings":
     """Flags go into the environment, so that child processes have them too."""
     from watchnext.settings import load_settings
 
@@ -131,8 +134,7 @@ def playlist(
     from watchnext_cli.show import print_json, print_list
 
     with connect() as client:
-        asked = {"user_id": user, "video_id": video, "count": count, "method": method}
-        reply = client.request("POST", "/v1/playlist", json=asked)
+        reply = client.playlist(user, video, count=count, method=method)
     (print_json if as_json else print_list)(reply)
 
 
@@ -151,10 +153,10 @@ def status(as_json: Json = False) -> None:
     from watchnext_cli import connection, operating, show
 
     with connection.connect() as client:
-        if as_json:
-            show.print_json(reply := client.status())
-        if not (reply["healthy"] if as_json else operating.show_status(client)):
-            raise typer.Exit(1)
+        reply = client.status()
+    (show.print_json if as_json else operating.show_status)(reply)
+    if not reply["healthy"]:
+        raise typer.Exit(1)
 
 
 models = typer.Typer(help="List the kept models with their scores, or roll back.")
@@ -167,7 +169,8 @@ def list_models(context: typer.Context, as_json: Json = False) -> None:
 
     if not context.invoked_subcommand:
         with connection.connect() as client:
-            show.print_json(client.request("GET", "/v1/models")) if as_json else operating.show_models(client)
+            reply = client.request("GET", "/v1/models")
+        (show.print_json if as_json else operating.show_models)(reply)
 
 
 @models.command()
@@ -185,12 +188,9 @@ def export(
     offline: Annotated[bool, typer.Option("--offline", help="Read the archive; no system need run.")] = False,
 ) -> None:
     """Write all stored data as files that `import` reads back."""
-    from watchnext_cli import connection, operating
+    from watchnext_cli.exporting import export_archived, export_live
 
-    if offline:
-        return operating.export(None, folder)
-    with connection.connect() as client:
-        operating.export(client, folder)
+    (export_archived if offline else export_live)(folder)
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """The commands that talk to a running system."""
 
 import time
-from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 
@@ -41,18 +41,12 @@ def _wait_until_served(client: Client, version: str) -> None:
         time.sleep(POLL_SECONDS)
 
 
-def show_status(client: Client) -> bool:
-    """Returns whether all is well."""
-    status = client.status()
+def show_status(status: dict[str, Any]) -> None:
     last = status["training"].get("last")
+    to_apply, to_refresh = status["records_to_apply"], status["batches_to_refresh"]
     rows = [
         ("ready", "yes" if status["ready"] else f"no: {status['waiting_for']}"),
-        (
-            "lag",
-            "{records_to_apply:,} records to apply, {batches_to_refresh:,} batches to refresh".format(
-                **status
-            ),
-        ),
+        ("lag", f"{to_apply:,} records to apply, {to_refresh:,} batches to refresh"),
         ("views", f"{status['views']:,}"),
         ("videos", f"{status['videos']:,}"),
         ("model", status["model"] or "none yet; lists use the fixed blend"),
@@ -63,11 +57,9 @@ def show_status(client: Client) -> bool:
     print_table(("watchnext", "healthy" if status["healthy"] else "NOT HEALTHY"), rows)
     for part, cause in status["problems"].items():
         Console().print(f"{part}: {cause}", style="red", markup=False, highlight=False, soft_wrap=True)
-    return status["healthy"]
 
 
-def show_models(client: Client) -> None:
-    reply = client.request("GET", "/v1/models")
+def show_models(reply: dict[str, Any]) -> None:
     rows = [
         (
             "*" * (card["version"] == reply["current"]),
@@ -99,18 +91,3 @@ def rebuild(client: Client) -> None:
     with Console(stderr=True).status("Rebuilding"):
         client.wait_until_applied()
     print(f"Rebuilt: {client.status()['views']:,} views.")
-
-
-def export(client: Client | None, folder: Path) -> None:
-    """With no client, from the archive in the data folder."""
-    from watchnext.archive import exporting
-    from watchnext.archive.archive import Archive
-    from watchnext.archive.history import read_archived
-    from watchnext.settings import load_settings
-    from watchnext.shelf import Folder, open_shelf
-
-    history = None if client else read_archived(Archive(open_shelf(load_settings(), "archive")))
-    for kind, name in exporting.FILE_NAMES.items():
-        content = client.export(kind) if client else exporting.export(history, kind)  # type: ignore[arg-type]
-        Folder(folder).write(name, content)
-        print(folder / name)

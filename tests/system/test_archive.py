@@ -3,6 +3,7 @@
 import asyncio
 import random
 
+import polars as pl
 import pytest
 
 from support.recount import START_MS, Recount, watches
@@ -19,6 +20,7 @@ from watchnext.log.records import Erasure, pack
 from watchnext.models.shelved import ShelvedModels
 from watchnext.profiles import digest
 from watchnext.shelf import Folder
+from watchnext_cli.exporting import export_archived
 from watchnext_trainer.archiving import archive_log, expire_idle, scrub_models
 
 
@@ -63,9 +65,8 @@ async def test_the_live_state_a_rebuild_and_an_export_agree_through_erasures_and
     for step in range(0, 300, 10):
         time_ms = sent[step]["timestamp"]
         if rng.random() < 0.4:
-            await site.send(
-                "erasures", Erasure(digest(f"u{rng.randrange(25)}"), time_ms - rng.choice([1, 9000]))
-            )
+            erasure = Erasure(digest(f"u{rng.randrange(25)}"), time_ms - rng.choice([1, 9000]))
+            await site.send("erasures", erasure)
         await site.send("events", *as_record(sent[max(step - 5, 0) : step + 10]).events)
         if rng.random() < 0.5:
             await expire_idle(site.log, site.archive, time_ms - 30_000)  # on an archive that is behind
@@ -83,9 +84,8 @@ async def test_the_live_state_a_rebuild_and_an_export_agree_through_erasures_and
 async def test_an_erasure_takes_the_profile_and_mentions_and_keeps_a_later_profile(site):
     await site.send("profiles", {"user_id": "gone", "age": 30}, {"user_id": "fan", "follows": ["gone", "x"]})
     await site.keep()
-    await site.send(
-        "erasures", Erasure(digest("gone"), now_ms() + 60_000)
-    )  # from a host whose clock is ahead
+    clock_ahead_ms = now_ms() + 60_000
+    await site.send("erasures", Erasure(digest("gone"), clock_ahead_ms))
     await site.keep()
     assert read_archived(site.archive).profiles == {"fan": {"user_id": "fan", "follows": ["x"]}}
     await site.send("profiles", {"user_id": "gone", "interests": ["new"]})
@@ -166,3 +166,15 @@ async def test_an_archive_of_another_log_or_a_damaged_one_is_named(site, tmp_pat
         site.shelf.write(name, b"damaged")
         with pytest.raises(WatchnextError, match=f"{name} is damaged"):
             site.events()
+
+
+async def test_an_offline_export_of_the_wrong_folder_keeps_the_last_backup(site, tmp_path, monkeypatch):
+    await site.send("events", Event("a", "v", 1))
+    await site.keep()
+    backup = tmp_path / "backup"
+    monkeypatch.setenv("WATCHNEXT_DATA", str(tmp_path))
+    export_archived(backup)
+    monkeypatch.setenv("WATCHNEXT_DATA", str(tmp_path / "typo"))
+    with pytest.raises(WatchnextError, match=r"Nothing is archived in .*typo"):
+        export_archived(backup)
+    assert pl.read_parquet(backup / "events.parquet")["user_id"].to_list() == ["a"]

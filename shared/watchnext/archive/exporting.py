@@ -1,15 +1,14 @@
 """Stored data as files that `watchnext import` reads back."""
 
 import io
-from typing import Literal
 
 import msgspec
 import polars as pl
 
 from watchnext.archive.history import History
+from watchnext.files import Kind
 
-FILE_NAMES = {"events": "events.parquet", "videos": "videos.ndjson", "users": "users.ndjson"}
-Kind = Literal["events", "videos", "users"]
+FILE_NAMES: dict[Kind, str] = {"events": "events.parquet", "videos": "videos.ndjson", "users": "users.ndjson"}
 
 
 def export(history: History, kind: Kind) -> bytes:

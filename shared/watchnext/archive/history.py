@@ -37,9 +37,8 @@ class History:
         return history
 
     def change(self, kind: str, patch: dict[str, Any]) -> None:
-        known, key = (
-            (self.profiles, patch["user_id"]) if kind == "profiles" else (self.videos, patch["video_id"])
-        )
+        known = self.profiles if kind == "profiles" else self.videos
+        key = patch["user_id" if kind == "profiles" else "video_id"]
         merged = {} if kind == "deleted_videos" else known.get(key, {}) | patch
         known[key] = {name: value for name, value in merged.items() if value is not None}
 

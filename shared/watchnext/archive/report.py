@@ -100,8 +100,7 @@ def _difference(first: pl.DataFrame, second: pl.DataFrame, part: str, whole: str
         if len(wholes) < 2:
             return None
         rates.append(float(parts.sum() / wholes.sum()))
-        variance += (
-            (parts - rates[-1] * wholes).var(ddof=1) / wholes.mean() ** 2 / len(wholes)
-        )  # delta method
+        residuals = parts - rates[-1] * wholes
+        variance += residuals.var(ddof=1) / wholes.mean() ** 2 / len(wholes)  # the delta method
     estimate, margin = rates[1] - rates[0], NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * sqrt(variance)
     return {"estimate": estimate, "low": estimate - margin, "high": estimate + margin}
