@@ -1,44 +1,43 @@
 """`watchnext evaluate`. Heavy imports wait until it runs."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from watchnext_cli import file_options as options
+from watchnext.errors import BadInput
+from watchnext_cli.file_options import Files, with_file_options
 from watchnext_cli.importing import read_aloud
 
 if TYPE_CHECKING:
     from watchnext.archive.history import History
-    from watchnext.files import ReadOptions
+    from watchnext.files import Kind, ReadOptions
 
 MoreFiles = list[Path] | None
+Methods = list[str] | None
 
 
+def _file(help: str) -> Any:
+    return typer.Option(metavar="FILE", help=help)
+
+
+@with_file_options
 def evaluate(
-    files: options.Files,
-    test: Annotated[MoreFiles, typer.Option(help="Test on this file, not on the log's last tenth.")] = None,
-    videos: Annotated[
-        MoreFiles, typer.Option(help="The catalogue.  [default: NAME.videos.* beside NAME.events.*]")
-    ] = None,
-    users: Annotated[MoreFiles, typer.Option(help="Viewers' profiles.")] = None,
+    files: Files,
+    test: Annotated[MoreFiles, _file("Test on this file, not on the log's last tenth.")] = None,
+    videos: Annotated[MoreFiles, _file("The catalogue.  [default: X.videos.* beside X.events.*]")] = None,
+    users: Annotated[MoreFiles, _file("Viewers' profiles.")] = None,
     k: Annotated[int, typer.Option("--k", "-k", min=1, max=100, help="The length of the lists.")] = 10,
-    method: Annotated[list[str] | None, typer.Option(help="Compare only these with the blend.")] = None,
-    html: Annotated[Path | None, typer.Option(help="Write a report with plots to this file.")] = None,
+    method: Annotated[Methods, typer.Option(metavar="NAME", help="Compare only these and the blend.")] = None,
+    html: Annotated[Path | None, _file("Write a report with plots to this file.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")] = False,
-    column: options.Columns = None,
-    unit: options.Units = None,
-    types: options.Types = None,
-    ignore: options.Ignore = None,
-    date_format: options.DateFormat = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = None,
-    skip_bad_rows: options.SkipBadRows = False,
+    *,
+    how: "ReadOptions",
 ) -> None:
     """Compare every method on your own log. Needs no running system."""
     from rich.console import Console
 
-    from watchnext.errors import BadInput
     from watchnext.funnel.request import BLEND, METHOD_NAMES
     from watchnext.settings import load_settings
     from watchnext_cli.show import print_json
@@ -47,35 +46,30 @@ def evaluate(
         raise BadInput(f"There is no method {min(unknown)!r}. Choose from {', '.join(METHOD_NAMES)}.")
     if html and not html.parent.is_dir():
         raise BadInput(f"The report cannot be written: there is no folder {html.parent}.")
-    how = options.read_options(
-        column=column,
-        unit=unit,
-        types=types,
-        ignore=ignore,
-        date_format=date_format,
-        decimal=decimal,
-        encoding=encoding,
-        skip_bad_rows=skip_bad_rows,
-    )
     settings = load_settings()
-    beside = [
-        file.with_name(file.name.replace(".events.", ".videos.")) for file in files if ".events." in file.name
-    ]
-    history = _read_history(files, videos or list(filter(Path.exists, beside)), users or [], how)
+    history = _read_history(files, videos or _catalogues_beside(files), users or [], how)
     held_out = _read_history(test, [], [], how).events if test else None
 
     from watchnext.training.evaluation import evaluate
 
+    methods = [name for name in METHOD_NAMES if not method or name in method]
     with Console(stderr=True).status("Evaluating") as spinner:
-        methods = [name for name in METHOD_NAMES if not method or name in method]
-        report = evaluate(
-            history, held_out, settings, k, methods, lambda stage: spinner.update(stage.capitalize())
-        )
+
+        def show(stage: str) -> None:
+            spinner.update(stage.capitalize())
+
+        report = evaluate(history, held_out, settings, k, methods, show)
     if html:
         from watchnext.training.html_report import render
 
         html.write_text(render(report), encoding="utf-8")
     (print_json if as_json else _print_report)(report)
+
+
+def _catalogues_beside(files: list[Path]) -> list[Path]:
+    logs = (file for file in files if ".events." in file.name)
+    beside = (log.with_name(log.name.replace(".events.", ".videos.")) for log in logs)
+    return list(filter(Path.exists, beside))
 
 
 def _read_history(events: list[Path], videos: list[Path], users: list[Path], how: "ReadOptions") -> "History":
@@ -85,7 +79,7 @@ def _read_history(events: list[Path], videos: list[Path], users: list[Path], how
     from watchnext.archive.rows import events_frame
     from watchnext.catalog import VIDEOS
     from watchnext.events import parse_events
-    from watchnext.fields import now_ms, parse_rows
+    from watchnext.fields import now_ms
     from watchnext.files import ReadOptions
     from watchnext.profiles import PROFILES
 
@@ -93,16 +87,19 @@ def _read_history(events: list[Path], videos: list[Path], users: list[Path], how
         frames = [events_frame(parse_events(batch.body, now_ms())) for batch in checked.batches()]
     history = History(pl.concat([events_frame([]), *frames]))
     plainly = ReadOptions(encoding=how.encoding, skip_bad_rows=how.skip_bad_rows)
-    for kind, stored_as, paths, rows in (
-        ("videos", "videos", videos, VIDEOS),
-        ("users", "profiles", users, PROFILES),
-    ):
-        if paths:
-            with read_aloud(kind, paths, plainly) as checked:  # type: ignore[arg-type]
-                for batch in checked.batches():
-                    for patch in parse_rows(rows, batch.body):
-                        history.change(stored_as, patch)
+    for video in _read_rows("videos", videos, plainly, VIDEOS):
+        history.change("videos", video)
+    for profile in _read_rows("users", users, plainly, PROFILES):
+        history.change("profiles", profile)
     return history
+
+
+def _read_rows(kind: "Kind", paths: list[Path], how: "ReadOptions", schema: Any) -> Iterator[dict[str, Any]]:
+    from watchnext.fields import parse_rows
+
+    with read_aloud(kind, paths, how) as checked:
+        for batch in checked.batches():
+            yield from parse_rows(schema, batch.body)
 
 
 def _print_report(report: dict[str, Any]) -> None:

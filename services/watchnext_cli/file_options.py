@@ -1,5 +1,8 @@
 """The options of every command that reads users' files. Light to import, so that `--help` is quick."""
 
+from collections.abc import Callable
+from functools import update_wrapper
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,9 +20,7 @@ def _option(name: str, metavar: str | None, help: str) -> Any:
 
 Files = Annotated[
     list[Path],
-    typer.Argument(
-        metavar="FILE...", help="CSV, NDJSON, JSON, Parquet or MovieLens files; text may be gzipped."
-    ),
+    typer.Argument(metavar="FILE", help="CSV, NDJSON, JSON, Parquet or MovieLens; text may be gzipped."),
 ]
 Columns = Annotated[
     list[str] | None, _option("--column", "FIELD=NAME", "Read a field from this column, as in video_id=item.")
@@ -38,13 +39,27 @@ DateFormat = Annotated[
     _option("--date-format", "FORMAT", "dmy or mdy for dates like 01/02/2026, or a strptime pattern."),
 ]
 Decimal = Annotated[str | None, _option("--decimal", "MARK", "point or comma, for numbers like 1,234.")]
-Encoding = Annotated[
-    str | None, _option("--encoding", "NAME", "Where it is not UTF-8, as in cp1252 or utf-16.")
-]
+Encoding = Annotated[str | None, _option("--encoding", "NAME", "If not UTF-8, as in cp1252 or utf-16.")]
 SkipBadRows = Annotated[bool, _option("--skip-bad-rows", None, "Leave out bad rows instead of stopping.")]
 
 
-def read_options(
+def with_file_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the options below in place of the command's `how`, since it has no groups of options."""
+    shared = signature(_read_options).parameters
+    parameters = {**signature(command).parameters, **shared}
+    del parameters["how"]
+
+    def run(**given: Any) -> None:
+        how = _read_options(**{name: given.pop(name) for name in shared})
+        command(**given, how=how)
+
+    wrapper: Any = update_wrapper(run, command)
+    wrapper.__signature__ = Signature(list(parameters.values()))
+    wrapper.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
+    return wrapper
+
+
+def _read_options(
     *,
     column: Columns = None,
     unit: Units = None,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from watchnext.errors import Unavailable
-from watchnext_cli import file_options as options
+from watchnext_cli.file_options import Files, with_file_options
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 ROWS_PREVIEWED = 5
 NOUNS = {"events": "event", "videos": "video", "users": "viewer"}
 
-app = typer.Typer(
-    help="Send files to the running system, and wait until they are applied.", no_args_is_help=True
-)
+app = typer.Typer(help="Send files to the running system, and wait until they apply.", no_args_is_help=True)
 
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Check the files and show how they are read; send nothing.")
@@ -30,28 +28,8 @@ DryRun = Annotated[
 
 def _add_command(kind: "Kind", summary: str) -> None:
     @app.command(kind, help=summary)
-    def command(
-        files: options.Files,
-        column: options.Columns = None,
-        unit: options.Units = None,
-        types: options.Types = None,
-        ignore: options.Ignore = None,
-        date_format: options.DateFormat = None,
-        decimal: options.Decimal = None,
-        encoding: options.Encoding = None,
-        skip_bad_rows: options.SkipBadRows = False,
-        dry_run: DryRun = False,
-    ) -> None:
-        how = options.read_options(
-            column=column,
-            unit=unit,
-            types=types,
-            ignore=ignore,
-            date_format=date_format,
-            decimal=decimal,
-            encoding=encoding,
-            skip_bad_rows=skip_bad_rows,
-        )
+    @with_file_options
+    def command(files: Files, dry_run: DryRun = False, *, how: "ReadOptions") -> None:
         (_preview if dry_run else _import)(kind, files, how)
 
 
