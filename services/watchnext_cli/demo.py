@@ -28,6 +28,7 @@ NAMESPACE = "demo"
 USUAL_PORT = 8000
 VIDEOS, VIEWERS, EVENTS = 1500, 1500, 30_000
 VIEWS_A_SECOND = 10
+AUTOPLAY_SHARE = 0.25
 SECONDS_AN_UPLOAD = 60
 
 
@@ -37,9 +38,7 @@ def demo(settings: Settings, port: int | None, kafka: bool) -> None:
     with until_interrupted(), ExitStack() as stack:
         listener = stack.enter_context(demo_listener(port))
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="watchnext-demo-")))
-        print(
-            "Starting watchnext on a simulated video site. The first start compiles its kernels.", flush=True
-        )
+        print("Starting watchnext on a simulated video site. A first start compiles its kernels.", flush=True)
         own = Settings.model_construct(
             data=folder,
             namespace=NAMESPACE,
@@ -54,9 +53,7 @@ def demo(settings: Settings, port: int | None, kafka: bool) -> None:
 def traffic(settings: Settings) -> None:
     """The demo's traffic alone, for docker-compose.yml."""
     if settings.namespace != NAMESPACE:
-        print(
-            f"No simulated traffic: it goes only to the namespace {NAMESPACE}, not to {settings.namespace}."
-        )
+        print(f"No simulated traffic: it goes only to the namespace {NAMESPACE}, not {settings.namespace}.")
         return
     with until_interrupted():
         _play(settings, with_directions=False)
@@ -115,6 +112,17 @@ def _keep_watching(client: Client, site: Site) -> None:
         try:
             if second % SECONDS_AN_UPLOAD == 0:
                 client.put_videos(site.upload(1, now_ms()).iter_rows(named=True))
-            client.send_events(site.live(VIEWS_A_SECOND, now_ms()).iter_rows(named=True))
+            events = site.live(VIEWS_A_SECOND, now_ms())
+            client.send_events(events.iter_rows(named=True))
+            watching = events.filter(type="watch").select("user_id", "video_id")
+            for user_id, video_id in watching.sample(fraction=AUTOPLAY_SHARE).iter_rows():
+                _autoplay(client, site, user_id, video_id)
         except Unavailable as error:
             print(f"The simulated traffic is waiting: {error}", file=sys.stderr)
+
+
+def _autoplay(client: Client, site: Site, user_id: str, video_id: str) -> None:
+    """As a player does: ask what comes next, and name the list in the events, which feeds the report."""
+    playlist = client.playlist(user_id, video_id)
+    events = site.autoplay(user_id, [item["video_id"] for item in playlist["items"]], now_ms())
+    client.send_events(event | {"playlist_id": playlist["playlist_id"]} for event in events.to_dicts())

@@ -9,10 +9,14 @@ import subprocess
 
 import pytest
 
-from support.system import WATCHNEXT, Api, Command, alive
+from support.system import WATCHNEXT, Api, Command, alive, wait_for
 from watchnext_cli import demo
 from watchnext_cli.listener import PortTaken
 from watchnext_cli.servers.ports import free_port
+
+
+def has_begun(training):
+    return training.get("stage") or training.get("last")
 
 
 @pytest.mark.parametrize("options", [[], ["--kafka"]], ids=["embedded", "kafka"])
@@ -43,11 +47,13 @@ def test_the_demo_shows_a_playlist_keeps_going_and_touches_nothing_real(tmp_path
             status = api.get("status")
             assert status["log"] == ("kafka" if options else "embedded")
             run.wait_for(lambda: api.get("status")["views"] > status["views"])
-            run.wait_for(lambda: api.get("status")["training"].get("stage"))
+            from_lists = run.wait_for(lambda: api.get("report")["lists"])
+            assert from_lists[0]["list"] == "playlist" and from_lists[0]["play_through_rate"] is not None
+            run.wait_for(lambda: has_begun(api.get("status")["training"]))
             family = run.descendants()
             os.killpg(run.popen.pid, signal.SIGINT)
             assert run.popen.wait(60) == 0
-            assert not any(map(alive, family))
+            wait_for(lambda: not any(map(alive, family)), 30)  # grandchildren follow on their own
         finally:
             run.stop()
         assert select.select([real_server], [], [], 0)[0] == []

@@ -113,18 +113,22 @@ def test_live_traffic_finds_new_uploads_and_leaves_old_videos_as_they_were():
     assert set(live["video_id"]) <= set(site.videos()["video_id"])
 
 
+def test_autoplay_passes_over_videos_that_are_not_the_sites():
+    site = small_site()
+    played = site.autoplay("viewer-7", ["uploaded by hand", "video-0", "video-1"], NOW_MS)
+    assert played.filter(type="watch").select("user_id", "video_id").rows() == [("viewer-7", "video-0")]
+    assert site.autoplay("viewer-7", ["uploaded by hand"], NOW_MS).is_empty()
+
+
 def test_a_pool_draws_by_weight_within_the_group_and_span():
     rng = np.random.default_rng(3)
     groups, weights = rng.integers(3, size=30), rng.uniform(0.1, 1, 30)
     pool, draws = Pool(groups, weights), 20_000
     for group, first, end in [(0, 0, 30), (1, 10, 20), (2, 29, 30), (1, 5, 5), (3, 0, 30)]:
         drawn = pool.draw(np.full(draws, group), np.full(draws, first), np.full(draws, end), rng)
-        allowed = np.array(
-            [weights[row] * (groups[row] == group and first <= row < end) for row in range(30)]
-        )
+        allowed = weights * [groups[row] == group and first <= row < end for row in range(30)]
         if allowed.any():
-            assert np.bincount(drawn, minlength=30) / draws == pytest.approx(
-                allowed / allowed.sum(), abs=0.015
-            )
+            shares = np.bincount(drawn, minlength=30) / draws
+            assert shares == pytest.approx(allowed / allowed.sum(), abs=0.015)
         else:
             assert (drawn == -1).all()

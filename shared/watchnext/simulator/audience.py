@@ -25,9 +25,8 @@ class Audience:
         topics = len(words.TOPICS)
         of_country = rng.normal(size=(len(words.COUNTRIES), topics))
         of_age = rng.normal(0, 0.7, (OLDEST // AGE_BAND_YEARS + 1, topics))
-        liking = (
-            of_country[self._country] + of_age[self._age // AGE_BAND_YEARS] + rng.gumbel(size=(count, topics))
-        )
+        of_group = of_country[self._country] + of_age[self._age // AGE_BAND_YEARS]
+        liking = of_group + rng.gumbel(size=(count, topics))
         self.topics = np.argsort(-liking, axis=1)[:, :FAVOURITE_TOPICS]
 
         wanted = self.topics[:, rng.integers(2, size=FAVOURITE_CHANNELS)].ravel()
@@ -42,15 +41,14 @@ class Audience:
         return np.searchsorted(self._activity, self._rng.uniform(0, self._activity[-1], count))
 
     def frame(self) -> pl.DataFrame:
+        favourite = pl.Series([topic.name for topic in words.TOPICS]).gather(self.topics[:, 0])
         return pl.select(
             user_id=user_ids(np.arange(len(self))),
             groups=pl.struct(
                 country=pl.Series(words.COUNTRIES).gather(self._country),
                 device=pl.Series(words.DEVICES).gather(self._device),
             ),
-            interests=pl.concat_list(
-                pl.Series([topic.name for topic in words.TOPICS]).gather(self.topics[:, 0])
-            ),
+            interests=pl.concat_list(favourite),
             age=pl.Series(self._age),
         )
 

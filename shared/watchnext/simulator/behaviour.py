@@ -28,12 +28,14 @@ class Behaviour:
 
     def watch(self, viewers: np.ndarray, previous: np.ndarray, times_ms: np.ndarray) -> Views:
         """One view each. `previous` is the video that they have just enjoyed, or NOTHING."""
+        return self.play(viewers, self._choose(viewers, previous, times_ms), times_ms)
+
+    def play(self, viewers: np.ndarray, videos: np.ndarray, times_ms: np.ndarray) -> Views:
+        """What each viewer makes of their video, whoever chose it."""
         uploads, rng, count = self._uploads, self._rng, len(viewers)
-        videos = self._choose(viewers, previous, times_ms)
         to_taste = (self._audience.topics[viewers] == uploads.topic[videos, None]).any(axis=1)
-        enjoyment = (
-            uploads.videos["quality"][videos] + np.where(to_taste, 0.1, -0.2) + rng.normal(0, 0.15, count)
-        )
+        expected = uploads.videos["quality"][videos] + np.where(to_taste, 0.1, -0.2)
+        enjoyment = expected + rng.normal(0, 0.15, count)
         bounced = enjoyment < 0.35
         watched = np.minimum(1, 1.15 * enjoyment) * uploads.videos["duration_seconds"][videos]
         seconds = np.where(bounced, rng.uniform(1, 5, count), watched).round(1)

@@ -1,5 +1,7 @@
 """The simulated site as the product sees it: frames of videos, users and events."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -51,15 +53,25 @@ class Site:
     def live(self, views: int, now_ms: int) -> pl.DataFrame:
         """Up to that many viewers each watch one more video now, going on from their last call's."""
         viewers = np.unique(self._audience.draw(views))
-        seen = self._behaviour.watch(viewers, self._playing[viewers], np.full(len(viewers), now_ms))
-        self._playing[viewers] = np.where(seen.stays & ~seen.bounced, seen.videos, NOTHING)
-        return _named(self._events(seen))
+        times_ms = np.full(len(viewers), now_ms)
+        return self._go_on(self._behaviour.watch(viewers, self._playing[viewers], times_ms))
+
+    def autoplay(self, user_id: str, offered: Sequence[str], now_ms: int) -> pl.DataFrame:
+        """A viewer plays the first of these videos that is the site's own. No events if none is."""
+        own = video_ids(np.arange(len(self._uploads.videos)))
+        videos = np.array([row for row in map(own.index_of, offered) if row is not None][:1], int)
+        viewers = np.full_like(videos, user_ids(np.arange(len(self._audience))).index_of(user_id))
+        return self._go_on(self._behaviour.play(viewers, videos, np.full_like(videos, now_ms)))
 
     def upload(self, count: int, now_ms: int) -> pl.DataFrame:
         """New videos, which later calls of `live` may watch."""
         first = len(self._uploads.videos)
         self._uploads.add(np.full(count, max(now_ms, self._uploads.published_ms[-1])))
         return self._uploads.frame(first)
+
+    def _go_on(self, seen: Views) -> pl.DataFrame:
+        self._playing[seen.viewers] = np.where(seen.stays & ~seen.bounced, seen.videos, NOTHING)
+        return _named(self._events(seen))
 
     def _sessions(self, count: int) -> list[pl.DataFrame]:
         """The events of that many sessions: all their first videos, then all their second, and so on."""

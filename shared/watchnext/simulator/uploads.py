@@ -90,9 +90,8 @@ class Uploads:
         videos["channel"] = rng.choice(len(pace), count, p=pace / pace.sum())
         channels = self.channels[videos["channel"]]
         on_its_subject = channels["serial"] | (rng.random(count) < 0.3)
-        subject = np.where(
-            on_its_subject, channels["subject"], rng.integers(words.SUBJECTS_A_TOPIC, size=count)
-        )
+        any_subject = rng.integers(words.SUBJECTS_A_TOPIC, size=count)
+        subject = np.where(on_its_subject, channels["subject"], any_subject)
         videos["subject"] = channels["topic"] * words.SUBJECTS_A_TOPIC + subject
         videos["wording"] = rng.integers(words.PHRASES_A_TOPIC * len(words.ENDINGS), size=count)
         minutes = np.array([topic.typical_minutes for topic in words.TOPICS])[channels["topic"]]
