@@ -55,7 +55,9 @@ class Visit:
 
     def open(self, seconds=60, **options):
         self.site.seconds = seconds
-        self.site.options = {"userId": self.viewer, "parameters": {"channel": [self.viewer]}} | options
+        # No heartbeat unless a test asks, or a slow machine would send events that a quick one does not.
+        usual = {"userId": self.viewer, "parameters": {"channel": [self.viewer]}, "heartbeatSeconds": 86400}
+        self.site.options = usual | options
         self.page.goto(f"{self.site.url}/watch/{self.id('first')}")
 
     def until(self, condition):
@@ -78,7 +80,7 @@ def visit(page, site, system):
 
 
 def test_seeks_and_replays_add_no_seconds(visit, page):
-    visit.open(heartbeatSeconds=3600, playlistId="from-home")
+    visit.open(playlistId="from-home")
     visit.until("video.currentTime > 0.5")
     first = page.evaluate("video.pause(), video.currentTime")
     page.evaluate("video.currentTime = 0, video.play()")
@@ -96,25 +98,28 @@ def test_seeks_and_replays_add_no_seconds(visit, page):
     assert (last["video_id"], last["playlist_id"]) == (visit.id("first"), "from-home")
 
 
-def test_heartbeats_grow_and_make_one_view(visit, system):
+def test_heartbeats_grow_and_make_one_view(visit, page, system):
     visit.upload(first=SHORT)
-    visit.open(seconds=2, heartbeatSeconds=0.2)
+    visit.open(seconds=20, heartbeatSeconds=0.2)
+    wait_for(lambda: len(visit.stored()) > 2)
+    page.evaluate("video.playbackRate = 16")
     visit.until("seen.ended")
 
     amounts = [event["watch_seconds"] for event in visit.stored()]
-    assert len(amounts) > 2 and amounts == sorted(amounts) and amounts[-1] == pytest.approx(2, abs=0.05)
+    assert amounts == sorted(amounts) and amounts[-1] == pytest.approx(20, abs=0.05)
     system.settle()
     assert system.get("neighbors", video_id=visit.id("first"))["viewers"] == 1
 
 
 def test_leaving_the_page_reports_where_the_viewer_was(visit, page, site, system):
     visit.upload(first=SHORT)
-    visit.open(heartbeatSeconds=3600)
+    visit.open()
     page.evaluate("video.playbackRate = 4")
     visit.until("video.currentTime > 6.5")
     page.goto(f"{site.url}/elsewhere")
 
     assert visit.stored()[-1]["position_seconds"] > 6.5
+    system.settle()  # an event is in the log a moment before lists know of it
     [unfinished] = system.get("continue", user_id=visit.viewer)["items"]
     assert unfinished["position_seconds"] > 6.5
 
@@ -198,7 +203,7 @@ def test_a_lost_reply_is_retried_with_the_same_event(visit, page, system):
     page.route("**/v1/events", lose_first_reply)
     visit.upload(first=SHORT)
     with page.expect_response("**/v1/events"):
-        visit.open(seconds=0.2, autoplay=False, heartbeatSeconds=3600)
+        visit.open(seconds=0.2, autoplay=False)
 
     assert len(bodies) == 2 and bodies[0] == bodies[1]
     system.settle()
@@ -206,16 +211,18 @@ def test_a_lost_reply_is_retried_with_the_same_event(visit, page, system):
 
 
 def test_an_outage_leaves_only_the_latest_news_to_send(visit, page):
+    def news(request):
+        return {(one.get("type", "watch"), one.get("watch_fraction")) for one in request.post_data_json or ()}
+
+    latest = {("dislike", None), ("watch", 1)}
     page.route("**/v1/events", lambda route: route.abort())
     visit.open(seconds=1, autoplay=False, heartbeatSeconds=0.1)
     page.evaluate("player.like(), player.dislike()")
-    visit.until("video.ended && seen.errors.length > 2")
+    # The outage lasts until the latest news has failed too, so that no older request is still on its way.
+    page.wait_for_event("requestfailed", lambda request: news(request) == latest)
     page.unroute_all(behavior="wait")
 
-    assert {(event["type"], event["watch_fraction"]) for event in visit.stored()} == {
-        ("dislike", None),
-        ("watch", 1),
-    }
+    assert {(event["type"], event["watch_fraction"]) for event in visit.stored()} == latest
 
 
 def test_an_expired_token_is_replaced(visit, page, site):
@@ -232,7 +239,7 @@ def test_a_token_is_renewed_before_it_expires(visit, page, site):
     tokens = []
     site.mint = lambda: tokens.append(visit.mint()) or tokens[-1]
     page.clock.install()
-    visit.open(heartbeatSeconds=86400)
+    visit.open()
     page.evaluate("player.like()")
     page.clock.fast_forward("50:00")
     with page.expect_request("**/v1/events") as sent:
@@ -242,8 +249,9 @@ def test_a_token_is_renewed_before_it_expires(visit, page, site):
 
 
 def test_a_refusal_is_reported_and_not_retried(visit, page):
-    visit.open(userId="someone else", heartbeatSeconds=3600)
+    visit.open(userId="someone else")
     page.evaluate("async () => { await player.like(); await player.clear(); }")
+    visit.until("video.currentTime > 0.1")  # before that there is no watch to report
     with page.expect_request("**/v1/events") as sent:
         page.evaluate("video.pause(), player.detach()")
 
