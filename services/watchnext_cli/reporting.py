@@ -34,9 +34,8 @@ def report(
 
 def _print_report(reply: dict[str, Any]) -> None:
     if not reply["lists"]:
-        return print(
-            "No event names a list yet. Send each list's `playlist_id` with the plays that it led to."
-        )
+        print("No event names a list yet. Send each list's `playlist_id` with the plays that it led to.")
+        return
     _print_figures(("list", "model", "method"), reply["lists"])
     if experiment := reply["experiment"]:
         first, second = (arm["method"] for arm in experiment["arms"])

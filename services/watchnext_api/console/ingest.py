@@ -23,9 +23,9 @@ class IngestLink:
         return Response(answer.content, answer.status_code, media_type="application/json")
 
     async def metrics(self) -> str:
-        return (
-            generate_latest().decode() if self._in_this_process else (await self._ask("GET", "/metrics")).text
-        )
+        if self._in_this_process:
+            return generate_latest().decode()
+        return (await self._ask("GET", "/metrics")).text
 
     async def _ask(self, method: str, path: str, body: bytes = b"") -> httpx.Response:
         if not (url := self._settings.ingest_url):

@@ -16,9 +16,8 @@ async def _install(specs: list[str], prefix: Path) -> None:
     import rattler  # slow to import, and needed once
 
     try:
-        records = await rattler.solve(
-            ["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect()
-        )
+        this_machine = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], specs, virtual_packages=this_machine)
         await rattler.install(records, prefix, show_progress=False)
     except Exception as error:  # rattler's errors have no common base
         raise WatchnextError(

@@ -56,9 +56,7 @@ class RedisServer(Server):
             return False
 
     def last_words(self) -> str:
-        hint = (
-            f"\nIf {self.snapshot} cannot be read, delete it: Redis is filled again from the stored events."
-        )
+        hint = f"\nIf {self.snapshot} cannot be read, delete it: Redis is refilled from the stored events."
         return super().last_words() + (hint if self.snapshot.exists() else "")
 
 

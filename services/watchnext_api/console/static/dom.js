@@ -32,7 +32,6 @@ export function fill(element, ...children) {
   if (!focused || focused.isConnected) return;
   const twins = [...element.querySelectorAll("[data-focus]")];
   element.tabIndex = -1;
-  (twins.find((one) => one.dataset.focus === focused.dataset.focus) ?? element).focus({
-    preventScroll: true,
-  });
+  const twin = twins.find((one) => one.dataset.focus === focused.dataset.focus);
+  (twin ?? element).focus({ preventScroll: true });
 }

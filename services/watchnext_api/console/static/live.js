@@ -76,28 +76,20 @@ export function livePage({ signal }) {
       ...Object.values(status?.problems ?? {}),
       counters?.events.problem,
     ].filter(Boolean);
-    if (String(causes) !== shownProblems)
-      fill(
-        problems,
-        [...new Set(causes)].map((cause) => failure(cause)),
-      );
+    const alerts = [...new Set(causes)].map((cause) => failure(cause));
+    if (String(causes) !== shownProblems) fill(problems, alerts);
     shownProblems = String(causes);
-    fill(
-      summary,
-      causes.length ? badge("Needs attention", "bad") : badge("Healthy", "good"),
-      status && facts(status),
-    );
+    const health = causes.length ? badge("Needs attention", "bad") : badge("Healthy", "good");
+    fill(summary, health, status && facts(status));
     CHARTS.forEach((chart, place) => fill(panels[place], drawChart(chart, samples, at)));
   }
 
   poll(read, EVERY_MS, signal);
+  const cards = CHARTS.map((chart, place) => card(chart.title, panels[place]));
   return [
     heading("Live", "The last minute, read every second while this page is open.", summary),
     problems,
-    h(
-      "div.grid",
-      CHARTS.map((chart, place) => card(chart.title, panels[place])),
-    ),
+    h("div.grid", cards),
   ];
 }
 

@@ -9,6 +9,9 @@ import { reportCard } from "./report.js";
 
 const TONES = { published: "good", rejected: "warn", failed: "bad" };
 
+const lastRun = ({ outcome, message, at }) =>
+  h("p", badge(outcome, TONES[outcome]), message, " ", h("span.note", moment(at)));
+
 export function modelsPage({ signal }) {
   const outcome = outcomes();
   const training = h("div.stack", { role: "status" });
@@ -22,13 +25,8 @@ export function modelsPage({ signal }) {
   }
 
   async function followTraining() {
-    const {
-      training: state,
-      model,
-      problems,
-    } = await get("status").catch((error) => {
-      return { training: {}, problems: { training: error.message } };
-    });
+    const unknown = (error) => ({ training: {}, problems: { training: error.message } });
+    const { training: state, model, problems } = await get("status").catch(unknown);
     const { requested, answered = 0, stage, last } = state;
     const busy = Boolean(stage) || requested > answered;
     trainButton.ariaDisabled = String(busy); // unlike `disabled`, it keeps the keyboard's focus
@@ -40,14 +38,7 @@ export function modelsPage({ signal }) {
         training,
         causes.map((cause) => failure(cause)),
         busy && h("p", badge("training", "accent"), stage ?? "waiting for the trainer"),
-        last &&
-          h(
-            "p",
-            badge(last.outcome, TONES[last.outcome]),
-            last.message,
-            " ",
-            h("span.note", moment(last.at)),
-          ),
+        last && lastRun(last),
         !busy && !last && !causes.length && note("No training has run yet."),
       );
     }
@@ -58,8 +49,8 @@ export function modelsPage({ signal }) {
 
   async function serve(version) {
     if (!confirm(`Serve model ${version} to every viewer? It stays until a training replaces it.`)) return;
-    if (await outcome.attempt(() => post("models", { version }), `Switched to model ${version}.`))
-      versions.refresh();
+    const served = await outcome.attempt(() => post("models", { version }), `Switched to model ${version}.`);
+    if (served) versions.refresh();
   }
 
   function inspect(version) {

@@ -12,9 +12,8 @@ export function neighbourMap(neighbours) {
   const mostCoViews = Math.max(...neighbours.map((one) => one.co_views));
   const spots = neighbours.map((one, place) => {
     const angle = (2 * Math.PI * place) / neighbours.length;
-    const distance =
-      NEAREST +
-      (FARTHEST - NEAREST) * (highest > lowest ? (highest - one.jaccard) / (highest - lowest) : 0.5);
+    const outwards = highest > lowest ? (highest - one.jaccard) / (highest - lowest) : 0.5;
+    const distance = NEAREST + (FARTHEST - NEAREST) * outwards;
     return { ...one, x: distance * Math.sin(angle), y: -distance * Math.cos(angle) };
   });
   const dot = ({ x, y, ...one }) =>

@@ -37,12 +37,9 @@ export function choice(label, options, chosen, onChoose) {
 /** `columns` are [heading, cell of a row, class] triples. A wide table scrolls by itself. */
 export function table(label, columns, rows) {
   const head = columns.map(([title, , kind]) => h("th", { scope: "col", class: kind }, title));
-  const line = (row) =>
-    h(
-      "tr",
-      columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))),
-    );
-  const grid = h("table", { "aria-label": label }, h("thead", h("tr", head)), h("tbody", rows.map(line)));
+  const cells = (row) => columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row)));
+  const lines = rows.map((row) => h("tr", cells(row)));
+  const grid = h("table", { "aria-label": label }, h("thead", h("tr", head)), h("tbody", lines));
   return h("div.scrolls", { tabindex: 0 }, grid);
 }
 

@@ -28,12 +28,8 @@ export function catalogueSearch(onPick) {
       const how = ["Add yours with ", h("code", "watchnext import videos FILE"), ", or send some events."];
       return empty("The catalogue is empty", how);
     }
-    const tiles = items.map((one) =>
-      h(
-        "li",
-        tile(one, () => onPick(one), [stateBadge(one), byline(one)]),
-      ),
-    );
+    const tileOf = (one) => tile(one, () => onPick(one), [stateBadge(one), byline(one)]);
+    const tiles = items.map((one) => h("li", tileOf(one)));
     return [!query && note("Most watched"), h("ul.tiles", tiles)];
   });
 

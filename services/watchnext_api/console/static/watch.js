@@ -139,12 +139,8 @@ export function watchPage({ parameters, site }) {
     if (!recent.length)
       return empty("A new viewer", "Nothing is stored yet. Finish or like a video to begin.");
     const marks = (video) => video.marks.map((mark) => badge(mark, TONES[mark]));
-    const tiles = recent.map((video) =>
-      h(
-        "li",
-        tile(video, () => play(video.video_id), marks(video)),
-      ),
-    );
+    const tileOf = (video) => tile(video, () => play(video.video_id), marks(video));
+    const tiles = recent.map((video) => h("li", tileOf(video)));
     return [note(`${counted(views, "view")}, the latest first`), h("ul.tiles", tiles)];
   }
 
