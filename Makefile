@@ -33,7 +33,7 @@ chaos: .venv/installed-dev
 	CHAOS_FAULTS=$(FAULTS) CHAOS_SEED=$(SEED) $(BIN)/pytest --capture=no tests/system/test_chaos.py
 
 bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(OPTIONS)
 
 install: .venv/installed
 

@@ -1,75 +1,61 @@
-"""What our figures stand beside: an empty FastAPI route, and co-views kept the plain way."""
+"""Other ways to keep a site's neighbours: sorted sets written plainly, and refitting a model."""
 
-import subprocess
-import sys
 import tempfile
+import time
+import warnings
 from collections import defaultdict
 from pathlib import Path
 
-import httpx
+import numpy as np
 import polars as pl
-import psutil
 import redis
-import uvloop
-from fastapi import FastAPI, Response
+from implicit.nearest_neighbours import CosineRecommender
+from implicit.utils import ParameterWarning
+from scipy.sparse import csr_matrix
 
-from benchmarks.load import cost_of, drive, get
-from support.system import wait_for
-from watchnext_cli.servers.ports import free_port
+from benchmarks.cpu import cost_of, with_children
+from benchmarks.figures import Figure, Figures
+from benchmarks.sites import SiteLog
+from benchmarks.targets import PLAIN_BYTES, PLAIN_RATE, REFIT
 from watchnext_cli.servers.redis import RedisServer
 
-REQUESTS = 40_000
 TIMED_EVENTS = 300
 
-app = FastAPI()
 
-
-@app.get("/")
-async def empty() -> Response:
-    return Response()
-
-
-def empty_route_microseconds() -> float:
-    port = free_port()
-    words = [sys.executable, "-m", "uvicorn", f"{__name__}:app", f"--port={port}", "--log-level=warning"]
-    server = subprocess.Popen(words)
-    try:
-        wait_for(lambda: _answers(port))
-        with cost_of([psutil.Process(server.pid)]) as cost:
-            uvloop.run(drive(port, [get("", "/")] * REQUESTS))
-    finally:
-        server.terminate()
-        server.wait()
-    return cost.cpu_seconds / REQUESTS * 1e6
-
-
-def _answers(port: int) -> bool:
-    try:
-        return httpx.get(f"http://127.0.0.1:{port}/", trust_env=False).is_success
-    except httpx.TransportError:
-        return False
-
-
-def plain_co_views(events: pl.DataFrame) -> tuple[float, int]:
-    """Events per CPU-second at one ZINCRBY a pair, timed on an even sample, and the sorted sets' bytes."""
-    views = events.select("user_id", "video_id").unique(maintain_order=True)
-    with tempfile.TemporaryDirectory() as folder, RedisServer(Path(folder)) as server:
-        client, histories = redis.Redis.from_url(server.url), defaultdict(list)
-        timed = []
-        for place, (user_id, video_id) in enumerate(views.iter_rows()):
-            if place % (len(views) // TIMED_EVENTS) == 0:
-                timed.append((video_id, list(histories[user_id])))
-            histories[user_id].append(video_id)
+def plain_co_views(site: SiteLog) -> Figures:
+    """The whole log's counts in sorted sets, then one ZINCRBY a pair for an even sample of its events."""
+    views = site.events.select("user_id", "video_id").unique(maintain_order=True)
+    histories, timed = defaultdict(list), []
+    for place, (user_id, video_id) in enumerate(views.iter_rows()):
+        if place % (len(views) // TIMED_EVENTS) == 0:
+            timed.append((video_id, list(histories[user_id])))
+        histories[user_id].append(video_id)
+    pairs = views.join(views, on="user_id").filter(pl.col("video_id") != pl.col("video_id_right"))
+    counts = pairs.group_by("video_id", "video_id_right").len().group_by("video_id").agg(pl.all())
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        RedisServer(Path(folder)) as server,
+        redis.Redis.from_url(server.url) as client,
+    ):
+        client.config_set("save", "")  # one snapshot would outweigh the small sample
         before = client.info("memory")["used_memory"]
-        pairs = views.join(views, on="user_id").filter(pl.col("video_id") != pl.col("video_id_right"))
-        counts = pairs.group_by("video_id", "video_id_right").len().group_by("video_id").agg(pl.all())
         for video_id, others, shared in counts.iter_rows():
             client.zadd(video_id, dict(zip(others, shared, strict=True)))
         size = client.info("memory")["used_memory"] - before
-        with cost_of([psutil.Process(), psutil.Process(client.info()["process_id"])]) as cost:
+        with cost_of({"writer": time.process_time, "redis": with_children(server.pid)}) as cost:
             for video_id, earlier in timed:
                 pipeline = client.pipeline(transaction=False)
                 for other in earlier:
                     pipeline.zincrby(video_id, 1, other).zincrby(other, 1, video_id)
                 pipeline.execute()
-    return len(timed) / cost.cpu_seconds, size
+    yield Figure(PLAIN_RATE, len(timed) / cost.cpu_seconds, "events a CPU-second")
+    yield Figure(PLAIN_BYTES, size / len(site.events), "bytes an event")
+
+
+def item_knn_refit(site: SiteLog) -> Figures:
+    """The fit alone, with implicit's defaults: the least that an event waits in a system that refits."""
+    rows = site.events.select(pl.col("user_id", "video_id").rank("dense") - 1).drop_nulls().unique()
+    views = csr_matrix((np.ones(len(rows)), (rows["user_id"].to_numpy(), rows["video_id"].to_numpy())))
+    with warnings.catch_warnings(action="ignore", category=ParameterWarning), cost_of({}) as cost:
+        CosineRecommender().fit(views, show_progress=False)
+    yield Figure(REFIT, cost.seconds * 1000, "ms")

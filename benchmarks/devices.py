@@ -1,11 +1,12 @@
-"""Times a whole training on each device that torch finds: `python -m benchmarks.devices [100k|1m|10m]...`"""
+"""Times a whole training on each device. It needs only the training's dependencies."""
 
-import sys
+import argparse
 
 import polars as pl
 import torch
 
-from benchmarks.sites import bodies, simulated
+from benchmarks.figures import Figure, Figures, show, show_heading, show_note
+from benchmarks.sites import SIMULATED, bodies, simulated
 from watchnext.archive.history import History
 from watchnext.archive.rows import events_frame
 from watchnext.catalog import VIDEOS
@@ -13,8 +14,6 @@ from watchnext.events import parse_events
 from watchnext.fields import now_ms, parse_rows
 from watchnext.settings import Settings
 from watchnext.training.pipeline import train
-
-NETWORKS = ("fitting candidate_net", "fitting concatnet", "fitting the ranker")
 
 
 def history_of(size: str) -> History:
@@ -27,20 +26,32 @@ def history_of(size: str) -> History:
     return history
 
 
+def training(history: History, device: str) -> Figures:
+    report = train(history, Settings(device=device), None, lambda _: None).report
+    yield Figure("the whole training", sum(report["seconds"].values()), "s")
+    for stage, seconds in report["seconds"].items():
+        yield Figure(stage, seconds, "s")
+    yield Figure("this process's peak memory so far", report["peak_bytes"] / 1e9, "GB")
+    show_note(report["verdict"])
+
+
 def main() -> None:
-    devices = ["cuda", "cpu"] if torch.cuda.is_available() else ["cpu"]
-    for place, size in enumerate(sys.argv[1:] or ["100k"]):
+    found = ["cuda", "cpu"] if torch.cuda.is_available() else ["cpu"]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.devices", description=__doc__)
+    parser.add_argument("sizes", nargs="*", metavar="SIZE", help=f"of {', '.join(SIMULATED)}; default: 100k")
+    parser.add_argument("--devices", nargs="+", choices=found, default=found)
+    options = parser.parse_args()
+    if unknown := set(options.sizes) - set(SIMULATED):
+        parser.error(f"There is no size {min(unknown)!r}. Choose from {', '.join(SIMULATED)}.")
+    for place, size in enumerate(options.sizes or ["100k"]):
         history = history_of(size)
-        if not place:  # compiles the kernels and starts CUDA
-            train(History(history.events[:5000]), Settings(device=devices[0]), None, lambda _: None)
-        for device in devices:
-            report = train(history, Settings(device=device), None, lambda _: None).report
-            seconds = ", ".join(f"{stage} {report['seconds'][stage]:.1f} s" for stage in NETWORKS)
-            total, peak = sum(report["seconds"].values()), report["peak_bytes"] / 2**30
-            print(
-                f"{size} on {device}: {total:.0f} s ({seconds}), {peak:.1f} GiB. {report['verdict']}",
-                flush=True,
-            )
+        if not place:  # compiles the kernels and starts the devices
+            for device in options.devices:
+                train(History(history.events[:5000]), Settings(device=device), None, lambda _: None)
+        for device in options.devices:
+            show_heading(f"{size}, simulated: training on {device}")
+            for figure in training(history, device):
+                show(figure)
 
 
 if __name__ == "__main__":

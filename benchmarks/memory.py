@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from benchmarks.figures import Figure, show, show_heading
 from watchnext.events import Event, parse_events
 from watchnext.log.records import Erasure, Placed, pack
 from watchnext.processing.processor import Processor, read_offsets
@@ -52,6 +53,7 @@ def empty_redis() -> Iterator[Filler]:
 
 
 def sizes(videos: int, viewers: int, events: int) -> None:
+    show_heading(f"Redis memory, simulated: {events:,} events, {videos:,} videos, {viewers:,} viewers")
     site = Site(videos=videos, viewers=viewers, now_ms=NOW_MS)
     with empty_redis() as filler:
         filler.apply("videos", site.videos().to_dicts())
@@ -62,15 +64,15 @@ def sizes(videos: int, viewers: int, events: int) -> None:
             kind = KINDS.get(key.split(b":")[2:][0] if key.count(b":") > 2 else b"", "feed and the rest")
             counts[kind] += 1
             used[kind] += filler.store.call("MEMORY", "USAGE", key, "SAMPLES", 0)
-        print(f"{videos:,} videos, {viewers:,} viewers, {events:,} events: {filler.megabytes():.1f} MB")
+        show(Figure("used_memory", filler.megabytes(), "MB"))
         for kind, size in used.items():
-            print(
-                f"  {kind}: {counts[kind]:,} keys, {size / 1e6:.1f} MB, {size // counts[kind]:,} bytes each"
-            )
+            show(Figure(f"{kind}, {counts[kind]:,} keys", size / 1e6, "MB"))
+            show(Figure(f"{kind}, each", size / counts[kind], "bytes"))
 
 
 def one_time_viewers(days: int, viewers: int, kept_days: int) -> None:
     """Each watches three of 1,000 videos and never returns."""
+    show_heading(f"Redis memory, simulated: {viewers:,} new viewers a day, kept for {kept_days} days")
     with empty_redis() as filler:
         for day in range(days):
             events = [
@@ -84,9 +86,7 @@ def one_time_viewers(days: int, viewers: int, kept_days: int) -> None:
                     "expiries", [Erasure(digest(f"{idle} {one}"), idle * DAY_MS) for one in range(viewers)]
                 )
             if day % 10 == 9:
-                print(
-                    f"{viewers:,} new viewers a day, kept {kept_days} days, day {day + 1}: {filler.megabytes():.1f} MB"
-                )
+                show(Figure(f"used_memory on day {day + 1}", filler.megabytes(), "MB"))
 
 
 if __name__ == "__main__":
