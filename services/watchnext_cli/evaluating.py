@@ -1,12 +1,13 @@
 """`watchnext evaluate`. Heavy imports wait until it runs."""
 
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from watchnext.errors import BadInput
+from watchnext.errors import BadInput, WatchnextError
 from watchnext_cli.file_options import Files, with_file_options
 from watchnext_cli.importing import read_aloud
 
@@ -42,6 +43,8 @@ def evaluate(
     from watchnext.settings import load_settings
     from watchnext_cli.show import print_json
 
+    if not find_spec("torch"):
+        raise WatchnextError("`evaluate` trains models. Install requirements/training.txt, which has torch.")
     if unknown := set(method or ()) - {BLEND, *METHOD_NAMES}:
         raise BadInput(f"There is no method {min(unknown)!r}. Choose from {', '.join(METHOD_NAMES)}.")
     if html and not html.parent.is_dir():

@@ -4,6 +4,10 @@ import sys
 import zipfile
 from pathlib import Path
 
+from typer.testing import CliRunner
+
+from watchnext_cli.main import app
+
 ROOT = Path(__file__).parents[2]
 SOURCES = ("shared", "services")
 
@@ -25,3 +29,9 @@ def test_a_wheel_holds_every_script_and_page(tmp_path):
 
     with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == sources
+
+
+def test_without_torch_evaluate_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    result = CliRunner().invoke(app, ["evaluate", "events.csv"])
+    assert result.exit_code == 1 and "requirements/training.txt" in result.stderr
