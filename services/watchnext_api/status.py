@@ -11,6 +11,7 @@ from watchnext.funnel.funnel import Funnel
 from watchnext.live.history import VIEWERS
 from watchnext.log.opening import LogConnection
 from watchnext.processing.processor import read_offsets
+from watchnext.replies import SILENCE
 from watchnext.settings import Settings
 from watchnext.store import keys
 from watchnext.store.control import Control, Duty, Report
@@ -103,7 +104,7 @@ class Status:
         silent_seconds = (now_ms() - heard_ms) / 1000
         if silent_seconds > (STALL_SECONDS if report else FIRST_WORD_SECONDS):
             service = "processor" if duty == "processing" else "trainer"
-            return f"No word of {duty} for {silent_seconds:.0f} s. Is the {service} running?"
+            return f"{SILENCE} {duty} for {silent_seconds:.0f} s. Is the {service} running?"
         return report.problem if report else None
 
     def _stall(self, applied: dict[int, int], ends: dict[int, int]) -> str | None:

@@ -7,6 +7,7 @@ from rich.console import Console
 
 from watchnext.client import Client
 from watchnext.errors import WatchnextError
+from watchnext.replies import SILENCE
 from watchnext_cli.show import print_table
 
 POLL_SECONDS = 0.1
@@ -17,7 +18,7 @@ def train(client: Client) -> None:
     request = client.train()["request"]
     with Console(stderr=True).status("Waiting for the trainer") as spinner:
         while (training := (status := client.status())["training"]).get("answered", 0) < request:
-            if "No word" in (problem := status["problems"].get("training", "")):
+            if (problem := status["problems"].get("training", "")).startswith(SILENCE):
                 raise WatchnextError(problem)
             if training["requested"] < request:  # Redis has forgotten the request
                 request = client.train()["request"]

@@ -15,8 +15,8 @@ import faust
 from prometheus_client import Counter
 
 from watchnext.errors import WatchnextError
-from watchnext.log.base import Batch, Offsets
-from watchnext.log.kafka import KafkaLog, connection_options
+from watchnext.log.base import Batch, Log, Offsets
+from watchnext.log.kafka import connection_options, events_topic
 from watchnext.log.records import Entry
 from watchnext.settings import Settings
 from watchnext_processor.intake import BATCH_BYTES
@@ -41,8 +41,8 @@ def _credentials(settings: Settings) -> Any:
 
 
 class FaustIntake:
-    def __init__(self, settings: Settings, log: KafkaLog) -> None:
-        self._settings, self._log = settings, log
+    def __init__(self, settings: Settings, log: Log) -> None:
+        self._settings, self._log, self._topic = settings, log, events_topic(settings)
         self._assigned: list[int] = []
         self._inbox: defaultdict[int, deque[Entry]] = defaultdict(deque)
         self._inbox_bytes = 0
@@ -80,24 +80,17 @@ class FaustIntake:
             topic_disable_leader=True,
             web_enabled=False,
         )
-        topic = app.topic(self._log.topic, key_serializer="raw", value_serializer="raw", allow_empty=True)
+        topic = app.topic(self._topic, key_serializer="raw", value_serializer="raw", allow_empty=True)
 
         @app.agent(topic, name="receive")
         async def receive(stream: faust.types.StreamT) -> None:
             async for event in stream.events():
-                message = event.message
-                self._receive(
-                    Entry(
-                        message.partition,
-                        message.offset,
-                        round(message.timestamp * 1000),
-                        message.value or b"",
-                    )
-                )
+                message, time_ms = event.message, round(event.message.timestamp * 1000)
+                self._receive(Entry(message.partition, message.offset, time_ms, message.value or b""))
 
         @app.on_partitions_assigned.connect  # type: ignore[arg-type]
         async def assign(_: faust.App, assigned: set[faust.types.TP], **__: object) -> None:
-            self._assigned = sorted(at.partition for at in assigned if at.topic == self._log.topic)
+            self._assigned = sorted(at.partition for at in assigned if at.topic == self._topic)
             for partition in self._inbox.keys() - self._assigned:
                 self._inbox_bytes -= sum(len(entry.value) for entry in self._inbox.pop(partition))
             self._arrived.set()

@@ -30,15 +30,14 @@ class ProcessorService:
         return [self._process()]
 
     async def _process(self) -> None:
-        await asyncio.to_thread(
-            toy_site, self._settings
-        )  # compile first, or the group would take us for dead
+        # Compile first, or the consumer group would take us for dead.
+        await asyncio.to_thread(toy_site, self._settings)
         log = await self._connection.wait()
         if not self._settings.kafka:
             self._worker = Worker(self._settings, log, PollingIntake(log))
             return await self._worker.run()
         from watchnext_processor.faust_intake import FaustIntake  # Faust is slow to import
 
-        intake = FaustIntake(self._settings, log)  # type: ignore[arg-type]
+        intake = FaustIntake(self._settings, log)
         self._worker = Worker(self._settings, log, intake)
         await first_to_end(self._worker.run(), intake.consume())

@@ -26,6 +26,7 @@ from watchnext_processor.pace import Pace
 
 STARTING = "Starting."
 CHORE_SECONDS = 1.0
+MOST_WAITING_BYTES = 700_000_000  # beyond this, records wait for refreshing
 
 APPLIED = Counter("watchnext_applied_events", "Events that this worker applied")
 DELAY = Histogram(
@@ -107,7 +108,10 @@ class Worker:
     async def _work(self, processor: Processor) -> None:
         pace, chores_at = Pace(), 0.0
         while True:
-            partitions, overfull = self._intake.partitions(), processor.refresher.overfull
+            partitions, overfull = (
+                self._intake.partitions(),
+                processor.refresher.waiting_bytes > MOST_WAITING_BYTES,
+            )
             if not overfull:
                 offsets = read_offsets(self._store, partitions)
                 size = await self._apply_next(processor, offsets, pace.wait_seconds(time.monotonic()))

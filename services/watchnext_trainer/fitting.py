@@ -4,6 +4,7 @@ import asyncio
 import os
 import secrets
 import shutil
+import signal
 import subprocess
 import sys
 from collections.abc import AsyncIterator, Callable, Iterable
@@ -55,9 +56,8 @@ async def fit_apart(
             limit = f"{settings.train_limit:g} s"
             raise WatchnextError(f"the fit was stopped after {limit}. Raise WATCHNEXT_TRAIN_LIMIT.") from None
         if (status := await asyncio.to_thread(process.wait)) or not outcome:
-            cause = (
-                "was killed, perhaps for lack of memory" if status == -9 else f"ended with status {status}"
-            )
+            killed = status == -signal.SIGKILL
+            cause = "was killed, perhaps for lack of memory" if killed else f"ended with status {status}"
             raise WatchnextError(f"the fit {cause}. The trainer's log has the details.")
         yield outcome, ShelvedModels(Folder(staging))
     finally:

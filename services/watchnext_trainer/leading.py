@@ -68,9 +68,8 @@ class Lease:
         if (found := read_if_there(self._shelf, LEASE)) != self._seen:
             self._seen, self._seen_at = found, time.monotonic()
         lapsed = time.monotonic() - self._seen_at > LEASE_SECONDS
-        return (not found or found == b"free" or found.startswith(self._name) or lapsed) and self._renew(
-            found
-        )
+        available = not found or found == b"free" or found.startswith(self._name) or lapsed
+        return available and self._renew(found)
 
     def confirm(self) -> None:
         with self._one_at_a_time:

@@ -4,6 +4,8 @@ from typing import Required
 
 from typing_extensions import TypedDict  # before Python 3.12, pydantic takes only this one
 
+SILENCE = "No word of"  # begins the status's problem with a service that has stopped reporting
+
 
 class Explanation(TypedDict):
     sources: dict[str, float]

@@ -40,4 +40,4 @@ def test_a_much_changed_row_goes_ahead_of_older_small_changes():
     backlog.settle(rows, np.full(ROWS, 1000))
     backlog.add(2, chunks(dict.fromkeys(range(ROWS), b"x")))
     backlog.add(3, chunks({20: b"x" * 200, 21: b"x", 99: b"x"}))
-    assert backlog.due(5000).tolist() == [0, 1, 20, 99]
+    assert backlog.due(6000).tolist() == [0, 1, 20, 99]

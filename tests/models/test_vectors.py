@@ -63,6 +63,18 @@ def test_the_index_finds_most_of_the_best_for_new_queries(catalogue, step):
     assert np.mean(recalls) >= 0.9
 
 
+def test_a_filters_bitmap_keeps_the_search_to_its_rows(catalogue):
+    index, _, queries = catalogue
+    rows, recalls = np.arange(3, SIZE, 40), []
+    allowed = allowing(SIZE, rows)
+    allowed.share, allowed.bitmap = 1 / 40, np.packbits(allowed.mask[allowed.numbers], bitorder="little")
+    for query in queries:
+        proposals = index.opinion(query, allowed, 5).proposals
+        recalls.append(np.isin(rows[np.argsort(-index.vectors[rows] @ query)[:5]], proposals).mean())
+    assert np.mean(recalls) >= 0.9
+    assert set(index.opinion(queries[0], allowing(SIZE), 50).proposals) - set(rows)
+
+
 def test_a_narrow_filter_is_searched_exactly(catalogue):
     index, _, queries = catalogue
     rows = np.arange(0, SIZE, 500)

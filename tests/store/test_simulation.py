@@ -15,7 +15,7 @@ from support.replaying import as_record, erasure
 from watchnext.errors import Unavailable
 from watchnext.funnel.neighbors import neighbors
 from watchnext.log.records import Placed
-from watchnext.processing import refreshing, upkeep
+from watchnext.processing import upkeep
 from watchnext.processing.processor import Processor, read_offsets
 from watchnext.settings import Settings
 from watchnext.store import keys
@@ -119,7 +119,6 @@ def test_any_interleaving_ends_equal_to_a_recount(redis_url, namespace, monkeypa
     run_id = f"(redis.call('GET', '{namespace}:run') or 'run_id:0')".encode()
     attach = redis_store.SCRIPTS["attach"].replace(b"redis.call('INFO', 'server')", run_id)
     monkeypatch.setitem(redis_store.SCRIPTS, "attach", attach)
-    monkeypatch.setattr(refreshing, "FEWEST_ROWS", 2)
     monkeypatch.setattr(upkeep, "MIN_FEED_BYTES", 0)
     with closing(World(redis_url, namespace, seed)) as world:
         for _ in range(80):

@@ -11,7 +11,7 @@ from watchnext.profiles import digest
 from watchnext.settings import Settings
 from watchnext.training.cases import SAMPLED, _sample, collect_cases
 from watchnext.training.methods.registry import FITS
-from watchnext.training.replay import Replay
+from watchnext.training.replay import Replay, seeds_of
 
 
 def cases_of(events, loaded, methods=()):
@@ -80,3 +80,15 @@ def test_sampled_rivals_stand_for_all_and_keep_the_strongest(size):
     assert len(set(kept)) == len(kept) == min(size, SAMPLED)
     assert np.exp(stands_for).sum() == pytest.approx(size)
     assert set(np.argsort(-scores)[:10]) <= set(kept)
+
+
+def test_keeping_only_the_seeds_rows_changes_no_feature():
+    history, tables = history_of(chained_events(120)), []
+    past, played = history.events[:-20], history.events[-20:]
+    for seeds in (None, few := seeds_of(past, played)):
+        replay = Replay(history, Settings(), seeds)
+        replay.load(past)
+        cases = collect_cases(replay, played, Lineup(replay.funnel.scoring.learnable))
+        tables.append(np.concatenate([case.table for case in cases]))
+    assert len(few) < past["video_id"].n_unique()
+    np.testing.assert_array_equal(*tables)

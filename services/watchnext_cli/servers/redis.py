@@ -21,6 +21,7 @@ OPTIONS = {
     "maxmemory-policy": "noeviction",
     "dbfilename": SNAPSHOT,
     "save": "60 1",
+    "rdbcompression": "no",  # the values are packed already
     # A snapshot only shortens the catch-up from the log, so a failed one need not stop the processor.
     "stop-writes-on-bgsave-error": "no",
 }

@@ -14,7 +14,7 @@ MOST_URGENT = 100_000
 ROW_WORK = 1000  # fetching and storing any row costs about as much as folding this many bytes
 
 # A chunk, and the one before it that waits for the same row.
-LINK = np.dtype([("row", "<i4"), ("earlier", "<i4"), ("start", "<i4"), ("size", "<i4"), ("position", "<i8")])
+LINK = np.dtype([("row", "<i4"), ("earlier", "<i4"), ("start", "<u4"), ("size", "<i4"), ("position", "<i8")])
 # Columns by row: its first and last waiting link, their bytes, and its own bytes if they are known.
 OLDEST, NEWEST, WAITING, STORED = range(4)
 
@@ -90,6 +90,14 @@ def _join(
     return ends, joined[:end]
 
 
+def _with_spare(array: np.ndarray, used: int, more: int) -> np.ndarray:
+    if (used + more) * 5 // 4 <= len(array):
+        return array
+    longer = np.empty(2 * (used + more), array.dtype)
+    _copy(array[:used], longer)
+    return longer
+
+
 class Backlog:
     def __init__(self) -> None:
         self.position = 0  # of the latest batch of chunks
@@ -114,13 +122,13 @@ class Backlog:
 
     def add(self, position: int, chunks: Chunks) -> None:
         rows, ends, data = chunks
+        if self._link_count + len(rows) > len(self._links) or self._data_size + len(data) > len(self._data):
+            self._drop_folded()
+            self._links = _with_spare(self._links, self._link_count, len(rows))
+            self._data = _with_spare(self._data, self._data_size, len(data))
         first, used = self._link_count, self._data_size
         self.position, self._link_count, self._data_size = position, first + len(rows), used + len(data)
         self._make_room(rows)
-        self._links, self._data = (
-            with_room(self._links, self._link_count),
-            with_room(self._data, self._data_size),
-        )
         self._data[used : self._data_size] = data
         self._urgent += _link(rows, ends, position, self._links, first, used, self._by_row).tolist()
 
@@ -154,14 +162,13 @@ class Backlog:
             self._urgent.clear()
             self._links, self._data = np.empty(0, LINK), np.empty(0, np.uint8)
             self._first = self._link_count = self._data_size = 0
-        elif self._first > max(self._link_count // 3, len(self._by_row) // 8):
-            self._drop_folded()
 
     def _drop_folded(self) -> None:
-        first, links = self._first, self._links[self._first : self._link_count].copy()
-        start = int(links[0]["start"])
-        links["start"] -= start
-        for places in (links["earlier"], self._by_row[:, OLDEST], self._by_row[:, NEWEST]):
-            places[:] = np.maximum(places - first, NONE)
-        self._links, self._data = links, self._data[start : self._data_size].copy()
-        self._first, self._link_count, self._data_size = 0, len(links), len(self._data)
+        if first := self._first:
+            start, links = int(self._links[first]["start"]), self._links[: self._link_count - first]
+            _copy(self._links[first : self._link_count], links)
+            self._data_size = _copy(self._data[start : self._data_size], self._data)
+            self._first, self._link_count = 0, len(links)
+            links["start"] -= start
+            for places in (links["earlier"], self._by_row[:, OLDEST], self._by_row[:, NEWEST]):
+                np.maximum(places - first, NONE, out=places)

@@ -89,12 +89,8 @@ def withdrawn_tallies(entries: np.ndarray) -> np.ndarray:
 @kernel
 def _absorb(entry: np.void, action: np.void, view_seconds: float, view_fraction: float) -> None:
     """Amounts keep their largest value and the rest their newest, so a repeat changes nothing."""
-    kind, time_ms, seconds, fraction = (
-        action["type"],
-        action["time_ms"],
-        action["seconds"],
-        action["fraction"],
-    )
+    kind, time_ms = action["type"], action["time_ms"]
+    seconds, fraction = action["seconds"], action["fraction"]
     flags = int64(entry["flags"]) | (0 if action["from_browser"] else VOUCHED)
     rated = not np.isnan(action["rating"]) and kind in (WATCH, RATE)
     is_view = rated or kind == LIKE

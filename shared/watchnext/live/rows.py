@@ -26,7 +26,7 @@ SHRINK = 10  # imagined viewers who shared nothing, so that a coincidence does n
 TOP_SIZES = (50, 40, 24)  # of a top list: by Jaccard, by following, by preceding
 
 CO_VIEWS, AFTER, BEFORE = range(3)
-ONE_CO_VIEW, CO_VIEWS_ONLY, ALL_COUNTS = range(3)
+ONE_CO_VIEW, CO_VIEWS_ONLY, ALL_COUNTS, ONE_NEAR = range(4)  # the last: one co-view, and a count on one side
 MAX_ENTRY_BYTES = 36
 
 # Counts are the upper half of a float32: whole up to 256, within 1% beyond.
@@ -94,18 +94,38 @@ def _put(data: np.ndarray, at: int, value: int) -> int:
 
 
 @leaf
+def _take(data: np.ndarray, at: int) -> tuple[int, int]:
+    value, shift = int64(data[at] & 127), 7
+    while data[at] >= 128:
+        at += 1
+        value |= int64(data[at] & 127) << shift
+        shift += 7
+    return value, at + 1
+
+
+@leaf
+def _zigzag(count: int) -> int:
+    """The sign as the lowest bit, since an erasure subtracts."""
+    return count << 1 ^ count >> 63
+
+
+@leaf
 def _write_chunk(counts: np.ndarray, videos: np.ndarray, data: np.ndarray, at: int) -> int:
-    """Write these videos' counts and zero them. Counts are zigzag-coded, since an erasure subtracts."""
+    """Write these videos' counts and zero them."""
     previous, began = -1, at
     for video in videos:
         co_views, after, before = counts[video, 0], counts[video, 1], counts[video, 2]
         if co_views or after or before:
-            form = ALL_COUNTS if after or before else ONE_CO_VIEW if co_views == 1 else CO_VIEWS_ONLY
-            at = _put(data, at, (video - previous) * 4 + form)
-            if form:
-                at = _put(data, at, co_views << 1 ^ co_views >> 63)
-            if form == ALL_COUNTS:
-                at = _put(data, _put(data, at, after << 1 ^ after >> 63), before << 1 ^ before >> 63)
+            gap = (video - previous) * 4
+            if co_views == 1 and not (after or before):
+                at = _put(data, at, gap + ONE_CO_VIEW)
+            elif co_views == 1 and min(after, before) == 0:
+                at = _put(data, _put(data, at, gap + ONE_NEAR), (after + before) * 2 + (before > 0))
+            elif not (after or before):
+                at = _put(data, _put(data, at, gap + CO_VIEWS_ONLY), _zigzag(co_views))
+            else:
+                at = _put(data, _put(data, at, gap + ALL_COUNTS), _zigzag(co_views))
+                at = _put(data, _put(data, at, _zigzag(after)), _zigzag(before))
             counts[video, 0] = counts[video, 1] = counts[video, 2] = 0
             previous = video
     return _put(data, at, int64(0)) if at > began else at
@@ -131,9 +151,11 @@ class Views(NamedTuple):
     signs: np.ndarray  # -1 takes a viewer's pairs back
 
 
-def pair_chunks(views: Views, counter: Counter, shards: int) -> Chunks:
-    """What the pairs that new views make add to each row, in order of shard."""
+def pair_chunks(views: Views, counter: Counter, shards: int, kept: np.ndarray | None = None) -> Chunks:
+    """What the pairs that new views make add to each row, in order of shard. `kept` is a mask of the rows wanted."""
     rows, heads, chains = _chain_places(views, counter)
+    if kept is not None:
+        rows, heads = rows[kept[rows]], heads[kept[rows]]
     order = np.argsort((rows % shards).astype(np.int16), kind="stable")
     return Chunks(rows[order], *_write_pairs(views, heads[order], chains, counter))
 
@@ -195,24 +217,24 @@ def _write_pairs(
 def _read_row(row: np.ndarray, counter: Counter) -> np.ndarray:
     """Sum a row's chunks into the counter, and list the videos that are left with a co-view."""
     counts, bits, summary, _ = counter
-    video, value, shift, tally, wanted = -1, 0, 0, 0, 0
-    for byte in row:
-        value |= int64(byte & 127) << shift
-        if byte >= 128:
-            shift += 7
-            continue
-        if tally < wanted:
-            counts[video, tally] += value >> 1 ^ -(value & 1)
-            tally += 1
-        elif value:
-            video += value >> 2
-            form = value & 3
-            tally, wanted = 0, 3 if form == ALL_COUNTS else form
-            counts[video, CO_VIEWS] += form == ONE_CO_VIEW
-            _touch(bits, summary, video)
-        else:
+    video, at = -1, int64(0)
+    while at < len(row):
+        head, at = _take(row, at)
+        if not head:
             video = -1
-        value = shift = 0
+            continue
+        video, form = video + (head >> 2), head & 3
+        _touch(bits, summary, video)
+        if form == ONE_CO_VIEW:
+            counts[video, CO_VIEWS] += 1
+        elif form == ONE_NEAR:
+            value, at = _take(row, at)
+            counts[video, CO_VIEWS] += 1
+            counts[video, AFTER + (value & 1)] += value >> 1
+        else:
+            for tally in range(3 if form == ALL_COUNTS else 1):
+                value, at = _take(row, at)
+                counts[video, tally] += value >> 1 ^ -(value & 1)
     touched, kept = _list_touched(counter), 0
     for video in touched:
         if counts[video, CO_VIEWS] > 0:

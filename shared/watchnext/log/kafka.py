@@ -27,6 +27,10 @@ def _java_hash(user_id: str) -> int:
     return murmur2(user_id.encode()) & 0x7FFFFFFF
 
 
+def events_topic(settings: Settings) -> str:
+    return f"{settings.namespace}.events"
+
+
 def connection_options(settings: Settings) -> dict[str, Any]:
     options: dict[str, Any] = {
         "bootstrap_servers": settings.kafka,
@@ -48,7 +52,7 @@ def connection_options(settings: Settings) -> dict[str, Any]:
 
 class KafkaLog:
     def __init__(self, settings: Settings) -> None:
-        self.topic = f"{settings.namespace}.events"
+        self.topic = events_topic(settings)
         self.dead_letter_topic = f"{settings.namespace}.dead-letters"
         self.partitions = settings.kafka_partitions
         self._settings = settings
@@ -98,9 +102,8 @@ class KafkaLog:
         self.identity = f"kafka {cluster['cluster_id']} {self.topic} in {self.partitions} partitions"
         replicas = self._settings.kafka_replicas or min(3, len(cluster["brokers"]))
         # Kafka acknowledges before it syncs, trusting its replicas. A lone one has to sync.
-        durability = (
-            {"flush.messages": "1"} if replicas == 1 else {"min.insync.replicas": str(replicas // 2 + 1)}
-        )
+        majority = str(replicas // 2 + 1)
+        durability = {"flush.messages": "1"} if replicas == 1 else {"min.insync.replicas": majority}
         # Bytes leave the disk a segment at a time. The broker's clock keeps a producer's from delaying that.
         both = {
             "cleanup.policy": "delete",
@@ -181,10 +184,9 @@ class KafkaLog:
                     if size >= max_bytes / len(fetched):
                         ends[at.partition] = message.offset
                         break
-                    entries.append(
-                        Entry(at.partition, message.offset, message.timestamp, message.value or b"")
-                    )
-                    size += len(entries[-1].value) + 1
+                    value = message.value or b""
+                    entries.append(Entry(at.partition, message.offset, message.timestamp, value))
+                    size += len(value) + 1
         return Batch(starts, ends, entries)
 
     async def trim(self, archived: Offsets) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from watchnext.models.impersonal import Impersonal
 from watchnext.models.method import Allowed, Arrays, Opinion, Taste, unpack_texts
 from watchnext.models.network import Network
 from watchnext.models.vectors import VectorIndex
@@ -16,7 +17,7 @@ def context_tokens(groups: Iterable[str], words: Iterable[str]) -> list[str]:
     return [*(f"group {group}" for group in groups), *(f"word {word}" for word in words)]
 
 
-class CandidateNet:
+class CandidateNet(Impersonal):
     def __init__(self, arrays: Arrays) -> None:
         self._network = Network(arrays["network"])
         self._index = VectorIndex(arrays)
@@ -31,9 +32,5 @@ class CandidateNet:
         if not len(videos) and not rows:
             return None
         context = self._token_vectors[rows].mean(0) if rows else self._no_context
-        query = self._network(history=self._index.vectors[videos[::-1]], context=context)
+        query = self._network(history=self._index.vectors.take(videos[::-1], axis=0), context=context)
         return self._index.opinion(query, allowed, count)
-
-    @staticmethod
-    def forget(arrays: Arrays, viewers: np.ndarray) -> Arrays:
-        return arrays  # it holds nothing by viewer

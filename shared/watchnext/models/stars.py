@@ -15,9 +15,8 @@ class Stars(NamedTuple):
 
     def to_stars(self, values: np.ndarray) -> np.ndarray:
         within = np.minimum(np.maximum(values, self.lowest), self.highest)
-        return (within - self.lowest) * (
-            (MOST_STARS - FEWEST_STARS) / (self.highest - self.lowest)
-        ) + FEWEST_STARS
+        stars_a_unit = (MOST_STARS - FEWEST_STARS) / (self.highest - self.lowest)
+        return (within - self.lowest) * stars_a_unit + FEWEST_STARS
 
     def from_stars(self, stars: np.ndarray) -> np.ndarray:
         share = np.clip((stars - FEWEST_STARS) / (MOST_STARS - FEWEST_STARS), 0, 1)

@@ -1,14 +1,16 @@
 """Finding the videos whose vectors have the highest inner product with a query."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numba import njit
 
 from watchnext.models.method import Allowed, Arrays, Opinion
 
-# The index ranks roughly and knows no filter, so it is asked for more videos than are wanted.
-SHORTLIST_FACTOR, SHORTLIST_EXTRA = 2, 60
+# The index ranks roughly and does not know what the viewer has seen, so it is asked for more than is wanted.
+SHORTLIST_EXTRA = 60
+MOST_FILTER_WIDENING = 16  # a filter leaves fewer videos in each cell, so more cells are searched
 WIDENINGS = (1, 8)
 
 
@@ -17,42 +19,58 @@ WIDENINGS = (1, 8)
 def inner_products(vectors: np.ndarray, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
     products = np.empty(len(rows), np.float32)
     for place in range(len(rows)):
-        vector, total = vectors[rows[place]], np.float32(0)
+        row, total = np.uint32(rows[place]), np.float32(0)
         for axis in range(len(query)):
-            total += vector[axis] * query[axis]
+            total += vectors[row, axis] * query[axis]
         products[place] = total
     return products
+
+
+def padded(vectors: np.ndarray) -> np.ndarray:
+    """To a multiple of 16 columns, for which faiss is several times quicker."""
+    wider = np.zeros((len(vectors), -(-vectors.shape[1] // 16) * 16), np.float32)
+    wider[:, : vectors.shape[1]] = vectors
+    return wider
 
 
 class VectorIndex:
     def __init__(self, arrays: Arrays) -> None:
         self.vectors = arrays["vectors"]
         self._every_row = np.arange(len(self.vectors), dtype=np.int32)
-        self._index = None
-        if "vectors_index" in arrays:
-            import faiss  # slow to load, and small catalogues never need it
-
-            self._index = faiss.deserialize_index(arrays["vectors_index"])
-            self._longest = arrays["vectors_longest"]  # left out of the index, and always scored
-            self._searches = {wider: faiss.SearchParametersIVF() for wider in WIDENINGS}
-            for wider, search in self._searches.items():
-                search.nprobe = int(arrays["vectors_probes"][0]) * wider
+        self._approximate = _Approximate(arrays) if "vectors_index" in arrays else None
 
     def opinion(self, query: np.ndarray, allowed: Allowed, count: int) -> Opinion:
         score = partial(inner_products, self.vectors, query)
         if not count:
             return Opinion(self._every_row[:0], score)
-        if allowed.narrow_rows is None and self._index is None:
+        if allowed.narrow_rows is not None:
+            return Opinion(allowed.best(score(allowed.narrow_rows), count, allowed.narrow_rows), score)
+        if not self._approximate:
             return Opinion(allowed.best(score(self._every_row), count), score)
-        rows = self._shortlist(query, allowed, count) if allowed.narrow_rows is None else allowed.narrow_rows
+        rows = self._approximate.shortlist(query, allowed, count)
         return Opinion(allowed.best(score(rows), count, rows), score)
 
-    def _shortlist(self, query: np.ndarray, allowed: Allowed, count: int) -> np.ndarray:
-        assert self._index is not None
-        for wider, search in self._searches.items():
-            asked = (SHORTLIST_FACTOR * count + SHORTLIST_EXTRA) * wider
-            found = self._index.search(query[None], asked, params=search)[1][0]  # one query takes one thread
+
+class _Approximate:
+    def __init__(self, arrays: Arrays) -> None:
+        import faiss  # slow to load, and small catalogues never need it
+
+        self._index = faiss.deserialize_index(arrays["vectors_index"])
+        self._search = faiss.SearchParametersIVF()
+        self._selector: Any = faiss.IDSelectorBitmap  # its stubs lack the form that takes an array
+        self._probes = int(arrays["vectors_probes"][0])
+        self._longest = arrays["vectors_longest"]  # left out of the index, and always scored
+
+    def shortlist(self, query: np.ndarray, allowed: Allowed, count: int) -> np.ndarray:
+        self._search.sel = selector = None if allowed.bitmap is None else self._selector(allowed.bitmap)
+        probes = self._probes * min(1 / allowed.share, MOST_FILTER_WIDENING)
+        for wider in WIDENINGS:
+            self._search.nprobe = round(probes * wider)
+            asked = (count + SHORTLIST_EXTRA) * wider
+            found = self._index.search(padded(query[None]), asked, params=self._search)[1][
+                0
+            ]  # one query takes one thread
             rows = allowed.keep(found[found >= 0].astype(np.int32))
             if len(rows) >= count:
                 break
-        return np.concatenate([self._longest, rows])
+        return np.concatenate([allowed.keep(self._longest) if selector else self._longest, rows])

@@ -1,6 +1,7 @@
 """Weighted alternating least squares, with the viewer solved afresh from their latest views."""
 
 import numpy as np
+from scipy.linalg.lapack import sgesv
 
 from watchnext.models.impersonal import Impersonal
 from watchnext.models.method import Allowed, Arrays, Opinion, Taste
@@ -19,7 +20,7 @@ def fold_in(vectors: np.ndarray, confidences: np.ndarray) -> np.ndarray:
     """
     system = confidences[:, None] * (vectors @ vectors.T)
     system.flat[:: len(system) + 1] += 1
-    return np.linalg.solve(system, confidences) @ vectors
+    return sgesv(system, confidences)[2] @ vectors  # numpy's wrapper takes longer than the solving
 
 
 class Wals(Impersonal):
@@ -28,5 +29,7 @@ class Wals(Impersonal):
 
     def consider(self, taste: Taste, allowed: Allowed, count: int) -> Opinion | None:
         videos, weights = RECENT(taste)
-        viewer = fold_in(self._index.vectors[videos], CONFIDENCE * weights)
+        if not len(videos):
+            return None
+        viewer = fold_in(self._index.vectors.take(videos, axis=0), CONFIDENCE * weights)
         return self._index.opinion(viewer, allowed, count) if viewer.any() else None

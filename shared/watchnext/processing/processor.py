@@ -1,6 +1,6 @@
 """The processing function: records in, one guarded write out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 
@@ -24,9 +24,8 @@ from watchnext.store.viewers import Changes, Viewer, changes_by_viewer
 
 def read_offsets(store: Store, partitions: Iterable[int]) -> Offsets:
     partitions = list(partitions)
-    return dict(
-        zip(partitions, map(unpack_offset, store.get(list(map(keys.offset, partitions)))), strict=True)
-    )
+    values = store.get(list(map(keys.offset, partitions)))
+    return dict(zip(partitions, map(unpack_offset, values), strict=True))
 
 
 @kernel
@@ -54,10 +53,14 @@ def _list_views(
 class Processor:
     """Holds only copies of what is stored, so any worker can take over any partition. Good for one epoch."""
 
-    def __init__(self, mirror: Mirror, settings: Settings, shards: int) -> None:
+    def __init__(
+        self, mirror: Mirror, settings: Settings, shards: int, only_rows: Container[str] | None = None
+    ) -> None:
+        """A replay knows which videos' rows it will read, and has `only_rows` kept."""
         self.mirror, self.store = mirror, mirror.store
         self.refresher = Refresher(mirror, settings.row_cap, shards)
         self._settings, self._shards = settings, shards
+        self._only_rows, self._kept = only_rows, np.empty(0, bool)
 
     def apply(self, starts: Offsets, ends: Offsets, placed: Sequence[Placed]) -> bool:
         """Apply the records from `starts` up to `ends`. False if the store is elsewhere."""
@@ -93,9 +96,7 @@ class Processor:
     def _introduce(self, video_ids: list[str | None]) -> None:
         """Give numbers to videos that have none."""
         numbers = self.mirror.numbers
-        if unknown := [
-            video_id for video_id in dict.fromkeys(video_ids) if video_id and video_id not in numbers
-        ]:
+        if unknown := [one for one in dict.fromkeys(video_ids) if one and one not in numbers]:
             self.store.commit(Write(entries={keys.FEED: News(introduced=unknown).pack()}))
             self.mirror.catch_up()
 
@@ -130,7 +131,13 @@ class Processor:
             before, signs = np.pad(before, (0, len(lost))), np.pad(signs, (0, len(lost)), constant_values=-1)
         owners = np.array(numbers + [-1] * len(lost))
         videos, in_order, view_starts, views = _list_views(entries, starts, before, owners)
-        chunks = pair_chunks(
-            Views(videos, in_order, view_starts, before, signs), self.mirror.counter, self._shards
-        )
+        paired = Views(videos, in_order, view_starts, before, signs)
+        chunks = pair_chunks(paired, self.mirror.counter, self._shards, self._kept_rows())
         return chunks, views[views["viewer"] >= 0] if lost else views
+
+    def _kept_rows(self) -> np.ndarray | None:
+        if self._only_rows is None:
+            return None
+        if new := self.mirror.video_ids[len(self._kept) :]:
+            self._kept = np.append(self._kept, [video_id in self._only_rows for video_id in new])
+        return self._kept

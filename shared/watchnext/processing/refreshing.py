@@ -13,7 +13,6 @@ from watchnext.store.mirror import Mirror
 from watchnext.store.rows import pack_rows, unpack_entry, unpack_rows
 
 LONG_STEP, SHORT_STEP = 1_500_000, 200_000  # in bytes of rows: for throughput, and to return in about 2 ms
-MOST_BACKLOG_BYTES = 400_000_000
 
 
 class Refresher:
@@ -26,8 +25,8 @@ class Refresher:
         self._trimmed_to: defaultdict[int, int] = defaultdict(int)
 
     @property
-    def overfull(self) -> bool:
-        return sum(backlog.size for backlog in self._backlogs.values()) > MOST_BACKLOG_BYTES
+    def waiting_bytes(self) -> int:
+        return sum(backlog.size for backlog in self._backlogs.values())
 
     def follow(self, shards: Sequence[int]) -> None:
         """Read what is new in these shards' journals, and let go of the other shards."""

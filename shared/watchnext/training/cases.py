@@ -16,6 +16,7 @@ from watchnext.training.replay import Replay
 SAMPLED = 64  # the candidates kept of a case
 TOUCHES_A_LIST = 5
 REJECTION_WEIGHT = 0.5
+USUAL_SECONDS = 300  # for a video of unknown length
 
 
 @dataclass
@@ -34,9 +35,11 @@ class Case:
 
 def find_stops(events: pl.DataFrame) -> pl.DataFrame:
     """The `place` of each viewer's first touch of a video, and of some lists shown, with its `videos`."""
-    events = events.with_row_index("place").filter(~pl.col("type").is_in(["search", "clear"]))
+    events = events.select("user_id", "video_id", "type", "playlist_id", "time_ms").with_row_index("place")
+    events = events.filter(~pl.col("type").is_in(["search", "clear"]))
     shown = pl.col("type") == "impression"
-    touches = events.filter(~shown).unique(["user_id", "video_id"], keep="first", maintain_order=True)
+    touches = events.filter(~shown).select("place", "user_id", "video_id")
+    touches = touches.unique(["user_id", "video_id"], keep="first", maintain_order=True)
     same_list = pl.coalesce("playlist_id", pl.col("time_ms").cast(pl.String))
     lists = (
         events.filter(shown).group_by("user_id", same_list).agg(pl.min("place"), videos=pl.col("video_id"))
@@ -119,9 +122,8 @@ def label(cases: list[Case], events: pl.DataFrame, replay: Replay) -> list[Case]
             case.weight = 1.0 if entry["flags"] & (VIEWED | DISLIKED) == VIEWED else -REJECTION_WEIGHT
             if case.weight > 0:
                 length = duration[entry["video"]]
-                seconds[index] = np.fmax(
-                    entry["seconds"], entry["fraction"] * (length if length > 0 else 300)
-                )
+                length = length if length > 0 else USUAL_SECONDS
+                seconds[index] = np.fmax(entry["seconds"], entry["fraction"] * length)
     if (timed := np.flatnonzero(seconds > 0)).size:
         # The square root, so that long videos do not win on length alone.
         weights = np.sqrt(np.clip(seconds[timed] / np.median(seconds[timed]), 0.04, 9))

@@ -37,7 +37,7 @@ def evaluate(
         cut = int(TRAINING_SHARE * len(history.events))
         history, held_out = replace(history, events=history.events[:cut]), history.events[cut:]
     require_enough(history.events)
-    trained = train(history, settings, None, note_stage)
+    trained = train(history, settings, None, note_stage, held_out)
     replay, model = trained.replay, Model(trained.parts)
     replay.funnel.use(model)
     scoring = replay.funnel.scoring

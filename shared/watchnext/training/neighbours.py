@@ -117,9 +117,8 @@ def _compare(between: Similarity, row: int, scores: np.ndarray, marks: np.ndarra
                 count += 1
             scores[other] += values[at] * column_values[other_at]
     for other in found[:count]:
-        scores[other] = (scores[other] - shifts[row] * shifts[other]) / (
-            norms[row] * norms[other] + SHRINKAGE
-        )
+        scores[other] -= shifts[row] * shifts[other]
+        scores[other] /= norms[row] * norms[other] + SHRINKAGE
     scores[row] = 0
     return count
 

@@ -34,7 +34,7 @@ from watchnext.training.enough import TooLittleData, require_counts
 from watchnext.training.fitted import Fitted
 from watchnext.training.gate import Verdict, judge, mean_gains, not_finite
 from watchnext.training.methods.registry import FITS
-from watchnext.training.replay import Replay
+from watchnext.training.replay import Replay, seeds_of
 from watchnext.training.trial import Contender, Trial
 
 HELD_SHARE, MOST_CASES = 0.3, 17_000
@@ -61,27 +61,40 @@ class Trained:
 
 
 def train(
-    history: History, settings: Settings, incumbent: Incumbent | None, note_stage: Callable[[str], None]
+    history: History,
+    settings: Settings,
+    incumbent: Incumbent | None,
+    note_stage: Callable[[str], None],
+    held_out: pl.DataFrame | None = None,
 ) -> Trained:
-    return _Training(history, settings, incumbent, note_stage).run()
+    """`held_out` is not learned from. The result's replay can go on to play it."""
+    for_sources, for_ranker, for_gate = _split(history.events)
+    played = pl.concat([for_ranker, for_gate, *([] if held_out is None else [held_out])])
+    replay = Replay(history, settings, seeds_of(for_sources, played))
+    return _Training(replay, settings, incumbent, note_stage).run(for_sources, for_ranker, for_gate)
+
+
+def _split(events: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    stops = find_stops(events)["place"]
+    returning = ~events["user_id"].is_first_distinct()
+    places = stops.filter(returning.gather(stops)).cast(pl.Int64).append(pl.Series([len(events)]))
+    held = min(int(len(places) * HELD_SHARE), MOST_CASES)
+    gated = min(int(held * GATE_SHARE), MOST_GATE_CASES)
+    first, second = places[-1 - held], places[-1 - gated]
+    return events[:first], events[first:second], events[second:]
 
 
 class _Training:
     def __init__(
         self,
-        history: History,
+        replay: Replay,
         settings: Settings,
         incumbent: Incumbent | None,
         note_stage: Callable[[str], None],
     ) -> None:
-        self._events, self._settings, self._incumbent, self._note_stage = (
-            history.events,
-            settings,
-            incumbent,
-            note_stage,
-        )
+        self._replay, self._settings = replay, settings
+        self._incumbent, self._note_stage = incumbent, note_stage
         self._device = choose_device(settings.device)
-        self._replay = Replay(history, settings)
         self._fits: dict[str, Fitted] = {}
         self._parts: dict[str, Arrays] = {}
         self._blending: Blending | None = None
@@ -96,13 +109,11 @@ class _Training:
         yield
         self._seconds[name] = round(self._seconds.get(name, 0) + time.monotonic() - began, 2)
 
-    def run(self) -> Trained:
-        for_sources, for_ranker, for_gate = self._split()
+    def run(self, for_sources: pl.DataFrame, for_ranker: pl.DataFrame, for_gate: pl.DataFrame) -> Trained:
         with self._stage("loading events"):
             self._replay.load(for_sources)
-            early = self._replay.dataset()
         try:
-            self._fit_sources(early)
+            self._fit_sources(self._replay.dataset())
         except TooLittleData:  # the whole log may still be enough
             self._replay.load(pl.concat([for_ranker, for_gate]))
             verdict = Verdict(True, "too few views to compare it with anything.")
@@ -112,19 +123,8 @@ class _Training:
         if verdict.passed:
             self._fit_sources(whole)
             verdict = self._check_finite() or verdict
-        return Trained(
-            *verdict, self._parts, self._fits, len(whole.videos), self._report(verdict), self._replay
-        )
-
-    def _split(self) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-        events = self._events
-        stops = find_stops(events)["place"]
-        returning = ~events["user_id"].is_first_distinct()
-        places = stops.filter(returning.gather(stops)).cast(pl.Int64).append(pl.Series([len(events)]))
-        held = min(int(len(places) * HELD_SHARE), MOST_CASES)
-        gated = min(int(held * GATE_SHARE), MOST_GATE_CASES)
-        first, second = places[-1 - held], places[-1 - gated]
-        return events[:first], events[first:second], events[second:]
+        report = self._report(verdict)
+        return Trained(*verdict, self._parts, self._fits, len(whole.videos), report, self._replay)
 
     def _fit_sources(self, dataset: Dataset) -> None:
         require_counts(len(dataset.videos), len(np.unique(dataset.viewers)), len(np.unique(dataset.videos)))
@@ -138,12 +138,9 @@ class _Training:
                 self._curves[name].setdefault(label, []).extend(losses)
 
     def _check_finite(self) -> Verdict | None:
-        broken = not_finite(self._parts)
-        return (
-            Verdict(False, f"training {' and '.join(broken)} gave numbers that are not finite.")
-            if broken
-            else None
-        )
+        if broken := not_finite(self._parts):
+            return Verdict(False, f"training {' and '.join(broken)} gave numbers that are not finite.")
+        return None
 
     def _scoring(self, model: Model | None) -> Scoring:
         self._replay.funnel.use(model)

@@ -1,6 +1,7 @@
 """History played through the serving code, with a dict in place of Redis."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -26,29 +27,45 @@ from watchnext.store.mirror import Mirror
 from watchnext.store.viewers import Viewer
 from watchnext.training.dataset import Dataset
 
-LOAD_AT_ONCE = 100_000
+LOAD_AT_ONCE, VIDEOS_AT_ONCE = 100_000, 10_000
+MOST_WAITING_BYTES = 300_000_000
+SEED_TOUCHES = 3 * co_views.SEEDS  # some are bounces, and some videos come twice
 # A viewer's own events hardly change their candidates' counts, so a list may be this many events old.
 REFRESH_EVERY = 100
 # Who may see a video today says nothing about what was watched then.
 TODAYS_RESTRICTIONS = ("hidden", "min_age", "audiences")
 
 
+def _unrestricted(video: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in video.items() if name not in TODAYS_RESTRICTIONS}
+
+
+def seeds_of(past: pl.DataFrame, played: pl.DataFrame) -> set[str]:
+    """At least the videos whose top lists are read while these events are played."""
+    theirs = past.lazy().filter(pl.col("user_id").is_in(played["user_id"].unique().implode()))
+    touches = theirs.filter(~pl.col("type").is_in(["impression", "search"])).select(
+        "user_id", "video_id", "type"
+    )
+    latest = touches.unique(keep="last", maintain_order=True).group_by("user_id").tail(SEED_TOUCHES)
+    parts = latest, touches.filter(type="dislike"), played.lazy().drop_nulls("video_id")
+    return set(pl.concat(part.select("video_id") for part in parts).unique().collect()["video_id"])
+
+
 class Replay:
-    def __init__(self, history: History, settings: Settings) -> None:
+    def __init__(self, history: History, settings: Settings, seeds: Container[str] | None = None) -> None:
+        """With `seeds`, only those videos get rows, which on a large site saves most of the memory."""
         self.store = MemoryStore()
         self.mirror = Mirror(self.store)
         self.funnel = Funnel(self.mirror, settings)
-        self.processor = Processor(self.mirror, settings, shards=1)
+        self.processor = Processor(self.mirror, settings, shards=1, only_rows=seeds)
         self._offset = self._events_applied = 0
         self._refreshed_at: dict[int, int] = {}
         self._user_ids: dict[str, None] = {}
         self._searches: list[Event] = []
-        videos = [
-            {name: value for name, value in video.items() if name not in TODAYS_RESTRICTIONS}
-            for video in history.videos.values()
-            if video
-        ]
-        self._apply(Record(1, videos=videos, profiles=list(history.profiles.values())))
+        videos = map(_unrestricted, filter(None, history.videos.values()))
+        while part := list(islice(videos, VIDEOS_AT_ONCE)):
+            self._apply(Record(1, videos=part))
+        self._apply(Record(1, profiles=list(history.profiles.values())))
 
     def _apply(self, record: Record) -> None:
         self.processor.apply({0: self._offset}, {0: self._offset + 1}, [Placed(0, self._offset, record)])
@@ -72,7 +89,7 @@ class Replay:
             self.mirror.catch_up()
             self.store.commit(Write(trims={keys.FEED: self.mirror.position}))
             refresher.follow([0])
-            while refresher.overfull:
+            while refresher.waiting_bytes > MOST_WAITING_BYTES:
                 refresher.step([0])
 
     def play(self, events: pl.DataFrame, stops: np.ndarray) -> Iterator[tuple[int, Event]]:

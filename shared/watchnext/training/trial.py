@@ -41,11 +41,8 @@ class Trial:
         funnel = self._replay.funnel
         viewer = funnel.read_viewer(event.user_id)
         viewed = viewer.entries["video"][viewer.entries["flags"] & VIEWED > 0]
-        if (
-            event.type == "impression"
-            or not len(viewed)
-            or funnel.mirror.numbers.get(event.video_id or "") in viewed
-        ):
+        again = funnel.mirror.numbers.get(event.video_id or "") in viewed
+        if again or event.type == "impression" or not len(viewed):
             return
         self._events.append(event)
         serving = funnel.scoring

@@ -3,7 +3,7 @@
 import numpy as np
 
 from watchnext.models.method import Allowed, Arrays
-from watchnext.models.vectors import VectorIndex
+from watchnext.models.vectors import VectorIndex, padded
 
 EXACT_UP_TO = 12_000  # videos; about where the index starts to be faster
 WANTED_RECALL, RECALL_AT = 0.92, 50
@@ -20,12 +20,10 @@ def index_vectors(vectors: np.ndarray, sample_queries: np.ndarray) -> tuple[Arra
         indexed = exact | _inverted_file(exact["vectors"], cells)
         # By score, since videos with equal vectors are as good as each other.
         lowest_best = [scores[-1] for scores in _best_scores(exact, queries)]
-        for probes in np.unique(np.geomspace(4, cells / 3, 10).astype(np.int32)):
+        for probes in np.unique(np.geomspace(2, cells / 3, 12).astype(np.int32)):
             indexed["vectors_probes"] = np.array([probes])
             found = zip(_best_scores(indexed, queries), lowest_best, strict=True)
-            recall = sum(int((scores >= lowest).sum()) for scores, lowest in found) / (
-                len(queries) * RECALL_AT
-            )
+            recall = float(np.mean([(scores >= lowest).sum() for scores, lowest in found])) / RECALL_AT
             if recall >= WANTED_RECALL:
                 return indexed, {"search": "approximate", "recall": recall, "probes": int(probes)}
     return exact, {"search": "exact", "recall": 1.0}
@@ -35,7 +33,8 @@ def _inverted_file(vectors: np.ndarray, cells: int) -> Arrays:
     """Cells go by direction, and long vectors win queries from any direction: those are always scored."""
     import faiss
 
-    centred, size = vectors - vectors.mean(axis=0), vectors.shape[1]  # which changes no query's ranking
+    centred = padded(vectors - vectors.mean(axis=0))  # which changes no query's ranking
+    size = centred.shape[1]
     longest, rest = np.split(np.argsort(-np.linalg.norm(centred, axis=1), kind="stable"), [LONGEST])
     index = faiss.IndexIVFScalarQuantizer(
         faiss.IndexFlatIP(size), size, cells, faiss.ScalarQuantizer.QT_8bit, faiss.METRIC_INNER_PRODUCT, False

@@ -1,8 +1,11 @@
 """A model's methods as sources. The model has its own rows, which outlive Redis's video numbers."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from watchnext.funnel.query import Query
+from watchnext.funnel.selection import Selection
 from watchnext.funnel.sources.content import steering
 from watchnext.live.jit import kernel
 from watchnext.models.method import UNKNOWN_VIEWER, Allowed, Method, Opinion, Taste
@@ -18,12 +21,16 @@ QUOTAS = {
     "clusters": 10,
     "group_popular": 15,
 }
+SEARCHED_WHOLE = 4000  # up to this many rows, scoring all that a filter leaves beats using an index
 REASONS = {
     "group_popular": "popular with viewers like you",
     "group_top_rated": "top rated by viewers like you",
     "user_knn": "viewers like you watched this",
     "clusters": "viewers like you watched this",
 }
+
+
+Filter = tuple[np.ndarray | None, float, np.ndarray | None]  # the last fields of `Allowed`
 
 
 @kernel
@@ -54,6 +61,7 @@ class Binding:
         self.rows = np.empty(0, np.int32)
         self._matched = 0
         self._last: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+        self._filters: WeakKeyDictionary[Selection, Filter] = WeakKeyDictionary()
         self.catch_up()
 
     def catch_up(self) -> None:
@@ -88,10 +96,24 @@ class Binding:
                 groups,
                 steering(query)[0],
             )
-            narrow = query.selection.narrow
-            narrow_rows = None if narrow is None or len(self.numbers) < 10_000 else self.known_rows(narrow)[0]
-            query.for_models = taste, Allowed(query.allowed, self.numbers, narrow_rows)
+            query.for_models = taste, Allowed(query.allowed, self.numbers, *self._filter(query.selection))
         return query.for_models
+
+    def _filter(self, selection: Selection) -> Filter:
+        if (known := self._filters.get(selection)) is None:
+            rows = _known_rows(self.rows, selection.videos)[0]
+            if len(rows) > len(self.numbers) / 2:
+                known = None, 1.0, None
+            elif len(rows) <= SEARCHED_WHOLE:
+                known = rows, 1.0, None
+            else:
+                known = (
+                    None,
+                    len(rows) / len(self.numbers),
+                    np.packbits(selection.eligible[self.numbers], bitorder="little"),
+                )
+            self._filters[selection] = known
+        return known
 
 
 class Trained:

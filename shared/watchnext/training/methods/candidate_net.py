@@ -143,6 +143,7 @@ def _train(
     odds = (torch.bincount(stream, minlength=video_count) + 0.3) ** 0.7
     odds /= odds.sum()
     steps = torch.arange(HISTORY, device=device)
+    sampled, every_video = video_count > NEGATIVES, torch.arange(video_count, device=device)
     viewer.train()
     losses = []
     for _ in range(epochs):
@@ -150,21 +151,14 @@ def _train(
         for _ in range(steps_an_epoch):
             starts = torch.randint(size, (windows, 1), device=device)
             places = (starts + steps) % size
-            sampled = video_count > NEGATIVES
-            negatives = (
-                torch.multinomial(odds, NEGATIVES, True)
-                if sampled
-                else torch.arange(video_count, device=device)
-            )
+            negatives = torch.multinomial(odds, NEGATIVES, True) if sampled else every_video
             wanted = torch.cat([stream[places].flatten(), negatives])
             vectors, rivals = video(own_rows[wanted], video_tokens[wanted]).split(
                 [places.numel(), len(negatives)]
             )
             vectors = vectors.unflatten(0, places.shape)
-            context = video.tokens(context_tokens[contexts[places].flatten()])[:, :SIZE].unflatten(
-                0, places.shape
-            )
-            queries = viewer.along(vectors, viewers[places], context, ages[places])
+            context = video.tokens(context_tokens[contexts[places].flatten()])[:, :SIZE]
+            queries = viewer.along(vectors, viewers[places], context.unflatten(0, places.shape), ages[places])
             loss = _softmax_loss(
                 queries, vectors, rivals, stream[places], viewers[places], negatives, odds, sampled
             )
@@ -191,9 +185,6 @@ def _softmax_loss(
     is_video = (videos[:, :, None] == negatives).float()
     same = (viewers[:, :, None] == viewers[:, None, :]).float().tril()
     penalty = (odds[negatives] * len(negatives)).log() if sampled else torch.zeros_like(odds)
-    logits = (
-        torch.baddbmm(-penalty, same, is_video, alpha=-1e4)
-        .flatten(0, 1)
-        .addmm(queries.flatten(0, 1), rivals.T)
-    )
+    offsets = torch.baddbmm(-penalty, same, is_video, alpha=-1e4).flatten(0, 1)
+    logits = offsets.addmm(queries.flatten(0, 1), rivals.T)
     return functional.softplus(logits.logsumexp(-1) - (queries * targets).sum(-1).flatten()).mean()

@@ -46,11 +46,8 @@ class ServedNetwork(nn.Module):
         first, *rest = network.layers
         assert isinstance(first, nn.Linear)
         viewer_weight, self._video_weight = first.weight.detach().chunk(2, dim=1)
-        self.viewer_weight, self.bias, self.rest = (
-            nn.Parameter(viewer_weight),
-            first.bias,
-            nn.Sequential(*rest),
-        )
+        self.viewer_weight, self.bias = nn.Parameter(viewer_weight), first.bias
+        self.rest = nn.Sequential(*rest)
 
     def halves(self, videos: Tensor) -> Tensor:
         return nn.functional.linear(videos, self._video_weight)

@@ -28,9 +28,8 @@ def fit_popular(dataset: Dataset, settings: Settings, previous: Fitted | None = 
 
 def fit_top_rated(dataset: Dataset, settings: Settings, previous: Fitted | None = None) -> Fitted:
     target = previous.checkpoint if previous else choose_target(dataset)
-    marks = (
-        dataset.weights if target.kind == "views" else target.stars(dataset)
-    )  # weights tell likes from views
+    # Where there are only views, their weights tell likes from the rest.
+    marks = dataset.weights if target.kind == "views" else target.stars(dataset)
     known = ~np.isnan(marks)
     mean = marks[known].mean()
     overall = mean + shrunk_means(
@@ -42,9 +41,8 @@ def fit_top_rated(dataset: Dataset, settings: Settings, previous: Fitted | None 
     if lists.nnz:
         excess = members @ view_matrix(dataset, np.where(known, marks - overall[dataset.videos], 0))
         excess.sort_indices()
-        lists.data = np.asarray(excess[row_of_entries(lists), lists.indices]).ravel() / (
-            lists.data + PRIOR_RATINGS
-        )
+        listed = np.asarray(excess[row_of_entries(lists), lists.indices]).ravel()
+        lists.data = listed / (lists.data + PRIOR_RATINGS)
     arrays = _arrays(labels, overall, np.ones(len(labels)), lists)
     return Fitted(arrays, facts={"groups": len(labels)}, checkpoint=target)
 

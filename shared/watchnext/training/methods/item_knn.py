@@ -15,10 +15,6 @@ NEIGHBOURS = 50
 def fit(dataset: Dataset, settings: Settings, previous: Fitted | None = None) -> Fitted:
     target = previous.checkpoint if previous else choose_target(dataset)
     measure = settings.knn_similarity
-    return Fitted(
-        list_arrays(nearest(similarity(dataset, "videos", measure, target), NEIGHBOURS)),
-        predict_ratings=partial(predict_ratings, dataset, "videos", measure, target)
-        if target.kind == "ratings"
-        else None,
-        checkpoint=target,
-    )
+    arrays = list_arrays(nearest(similarity(dataset, "videos", measure, target), NEIGHBOURS))
+    predict = partial(predict_ratings, dataset, "videos", measure, target)
+    return Fitted(arrays, predict_ratings=predict if target.kind == "ratings" else None, checkpoint=target)

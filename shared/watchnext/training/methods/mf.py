@@ -87,9 +87,8 @@ def _fold_in_arrays(viewers: Side, videos: Side, vectors: np.ndarray, target: Ta
         arrays["offsets"] = viewers.means - viewers.expected()
     else:
         fewest = np.full(len(vectors), FEWEST_STARS)
-        arrays["unwatched"] = normal_equations(vectors.astype(np.float64), arrays["variances"], fewest) / len(
-            vectors
-        )
+        equations = normal_equations(vectors.astype(np.float64), arrays["variances"], fewest)
+        arrays["unwatched"] = equations / len(vectors)
     return {name: np.ascontiguousarray(array, np.float32) for name, array in arrays.items()}
 
 

@@ -73,18 +73,15 @@ class Side:
         diagonal = np.arange(1, WIDTH + 1)
         moments[:, diagonal, diagonal] += np.roll(other.variances, -1, axis=1)
         moments = moments.reshape(len(vectors), -1)
-        unwatched_moments, unwatched_sum = (
-            other.unwatched @ moments,
-            unwatched_stars * (other.unwatched @ vectors),
-        )
+        unwatched_moments = other.unwatched @ moments
+        unwatched_sum = unwatched_stars * (other.unwatched @ vectors)
         self.means = self.expected()
         self.variances[:] = np.diag(np.linalg.inv(self.precision))
         informed, error = np.flatnonzero(self.informed), 0.0
         for rows in np.split(informed, range(ROWS_AT_ONCE, len(informed), ROWS_AT_ONCE)):
             share = self.unwatched[rows, None]
-            squares = (self._counted[rows] @ moments + share * unwatched_moments).reshape(
-                -1, WIDTH + 1, WIDTH + 1
-            )
+            squares = self._counted[rows] @ moments + share * unwatched_moments
+            squares = squares.reshape(-1, WIDTH + 1, WIDTH + 1)
             sums = self._stars[rows] @ vectors + share * unwatched_sum
             left, right = squares[:, :-1, :-1], sums[:, :-1] - squares[:, :-1, -1]
             covariances = np.linalg.inv(left / noise + self.precision)
