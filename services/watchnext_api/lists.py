@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
+import msgspec
 from fastapi import FastAPI, Request, Response
 from prometheus_client import Histogram
 from pydantic import Field
@@ -12,6 +13,7 @@ from pydantic import Field
 from watchnext.fields import BadRows, Id, now_ms
 from watchnext.funnel.funnel import Funnel
 from watchnext.funnel.neighbors import neighbors
+from watchnext.funnel.ordering import Pick
 from watchnext.funnel.request import BLEND, ListName, ListRequest
 from watchnext.playlist_ids import experiment_arm, new_playlist_id
 from watchnext.settings import Settings
@@ -51,6 +53,15 @@ def _within(grant: Grant, asked: ListRequest) -> ListRequest:
     if asked.explain:
         raise Refusal(403, "`explain` needs the secret key.")
     return asked.model_copy(update={"user_id": grant.user_id, "audience": asked.audience or grant.audiences})
+
+
+def _item(funnel: Funnel, pick: Pick) -> msgspec.Raw:
+    """The catalogue's entry is JSON already, so the two objects are joined as text."""
+    entry = funnel.catalog.videos.json.get(pick.video, b"{}")
+    if entry == b"{}":
+        entry = msgspec.json.encode({"video_id": funnel.mirror.video_ids[pick.video]})
+    placing = msgspec.json.encode({"score": pick.score, "reason": pick.reason, **pick.more})
+    return msgspec.Raw(b"%b,%b" % (entry[:-1], placing[1:]))
 
 
 class Lists:
@@ -93,13 +104,7 @@ class Lists:
             arm = experiment_arm(asked.user_id, experiment)
             asked = asked if arm == BLEND else asked.model_copy(update={"method": arm})
         picks, next_cursor = funnel.page(name, asked, viewer, now_ms())
-        ids, described = funnel.mirror.video_ids, funnel.catalog.videos
-        items = [
-            {"video_id": ids[pick.video], "score": pick.score, "reason": pick.reason}
-            | described.get(pick.video, {})
-            | pick.more
-            for pick in picks
-        ]
+        items = [_item(funnel, pick) for pick in picks]
         playlist_id = new_playlist_id(
             name, funnel.model.version if funnel.model else None, asked.method, experiment
         )

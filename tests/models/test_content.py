@@ -65,7 +65,7 @@ def test_matches_plain_tf_idf_through_changes_and_removals(similarity, seed):
     random, index, catalogue = np.random.default_rng(seed), ContentIndex(similarity), {}
     for batch in [SIZE, *random.integers(1, 4, 40)]:
         changes = {
-            int(number): random_video(random) if random.random() < 0.8 else None
+            int(number): random_video(random) if random.random() < 0.8 else {}
             for number in random.integers(0, SIZE, batch)
         }
         index.update(changes)
@@ -99,7 +99,7 @@ def test_weights_steer_between_videos_and_words():
 
 def test_nothing_to_say():
     assert consider(ContentIndex("cosine"), [0], query="cats") is None
-    index = index_of([{"title": "cats"}, {}, None])
+    index = index_of([{"title": "cats"}, {}, {}])
     index.update({})
     for asked in ({}, {"videos": [1, 2, 90]}, {"videos": [0], "weights": 0}, {"query": "dogs"}):
         assert consider(index, **asked) is None

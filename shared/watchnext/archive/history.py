@@ -14,26 +14,33 @@ from watchnext.archive.erasing import endings_in, without_ended
 from watchnext.archive.rows import EMPTY, EVENT_SCHEMA, is_kind, to_rows
 from watchnext.errors import Unavailable, WatchnextError
 from watchnext.log.base import Batch, Log, Trimmed
+from watchnext.packed import PackedDicts
 
 READ_BYTES = 4_000_000
 READINGS = 5
 
 
+def _in_time_order(events: pl.DataFrame) -> pl.DataFrame:
+    """A column at a time, since sorting the frame whole takes three times its memory."""
+    order = events.select(pl.arg_sort_by("time_ms", maintain_order=True)).to_series()
+    return pl.DataFrame([events.drop_in_place(name).gather(order) for name in events.columns])
+
+
 @dataclass
 class History:
     events: pl.DataFrame  # in time order, equal times as they arrived
-    videos: dict[str, dict[str, Any]] = field(default_factory=dict)  # a deleted video's is empty
-    profiles: dict[str, dict[str, Any]] = field(default_factory=dict)
+    videos: PackedDicts[str] = field(default_factory=PackedDicts)  # a deleted video's is empty
+    profiles: PackedDicts[str] = field(default_factory=PackedDicts)
 
     @classmethod
     def of(cls, frames: Iterable[pl.DataFrame]) -> "History":
-        history, events = cls(EMPTY), [EMPTY.select(*EVENT_SCHEMA)]
+        history = cls(EMPTY.select(*EVENT_SCHEMA))
         for rows in frames:
-            events.append(rows.filter(is_kind("events")).select(*EVENT_SCHEMA))
+            history.events.vstack(rows.filter(is_kind("events")).select(*EVENT_SCHEMA), in_place=True)
             changes = rows.filter(is_kind("videos", "deleted_videos", "profiles"))
             for kind, video_id, body in changes.select("kind", "video_id", "body").iter_rows():
                 history.change(kind, msgspec.json.decode(body) if body else {"video_id": video_id})
-        history.events = pl.concat(events).sort("time_ms", maintain_order=True)
+        history.events = _in_time_order(history.events)
         return history
 
     def change(self, kind: str, patch: dict[str, Any]) -> None:

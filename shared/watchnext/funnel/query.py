@@ -53,7 +53,7 @@ class Query:
         """For a reason. A video that this viewer may not see is not named."""
         if not self.selection.visible[video]:
             return "another video"
-        return self.catalog.videos.get(video, {}).get("title") or self.mirror.video_ids[video]
+        return self.catalog.titles.get(video) or self.mirror.video_ids[video]
 
 
 @kernel

@@ -130,7 +130,10 @@ class Backlog:
         self.position, self._link_count, self._data_size = position, first + len(rows), used + len(data)
         self._make_room(rows)
         self._data[used : self._data_size] = data
-        self._urgent += _link(rows, ends, position, self._links, first, used, self._by_row).tolist()
+        urgent = _link(rows, ends, position, self._links, first, used, self._by_row)
+        self._urgent += urgent[
+            np.argsort(-self._by_row[urgent, STORED])
+        ].tolist()  # the shortest is taken first
 
     def _make_room(self, rows: np.ndarray) -> None:
         self._by_row = with_room(self._by_row, int(rows.max(initial=0)) + 1, fill=NONE)

@@ -1,11 +1,11 @@
 """Videos alike in their metadata. Needs no training, so a video is placed as soon as it is posted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from watchnext.catalog import Video
 from watchnext.live import bags
 from watchnext.live.bags import CHANNEL, DESCRIBED, END, OWN_END, ROOM_END, START, Bags, Wanted
 from watchnext.live.growing import with_room
@@ -31,12 +31,12 @@ class ContentIndex:
         self._channels = np.zeros(0, np.int32)  # that column of the spans again, quick to scan
         self._entries = self._videos = self._changes_since_rebuild = 0
 
-    def update(self, changes: dict[int, Video | None]) -> None:
-        """Take each video's whole metadata, or None to remove it."""
+    def update(self, changes: Mapping[int, Mapping[str, Any]]) -> None:
+        """Take each video's whole metadata, which is empty to remove it."""
         if not changes:
             return
         changed = np.fromiter(changes, np.int32, len(changes))
-        self._store(changed, *self._vocabulary.learn(video or {"video_id": ""} for video in changes.values()))
+        self._store(changed, *self._vocabulary.learn(changes.values()))
         self._changes_since_rebuild += len(changed)
         if self._changes_since_rebuild > REBUILD_SHARE * self._videos:
             self._compact()

@@ -1,12 +1,12 @@
 """Numbering the terms that describe videos."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
+from typing import Any
 
 import numpy as np
 
-from watchnext.catalog import Video
 from watchnext.words import words
 
 # A video's terms come in four parts: title, tags and categories; description; channel's name; the channel.
@@ -21,19 +21,15 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self._terms)
 
-    def learn(self, videos: Iterable[Video]) -> tuple[np.ndarray, np.ndarray]:
+    def learn(self, videos: Iterable[Mapping[str, Any]]) -> tuple[np.ndarray, np.ndarray]:
         """The videos' terms in one array, and where in it each part of each video starts, then its end."""
         number = self._terms.__getitem__
         terms: list[int] = []
         bounds = [0]
         for video in videos:
             labels = (video.get("title") or "", *(video.get("tags") or ()), *(video.get("categories") or ()))
-            channel = video.get("channel") or ""
-            for text in (
-                " ".join(labels),
-                (video.get("description") or "")[:DESCRIPTION_CHARACTERS],
-                channel,
-            ):
+            description, channel = video.get("description") or "", video.get("channel") or ""
+            for text in (" ".join(labels), description[:DESCRIPTION_CHARACTERS], channel):
                 terms += map(number, words(text))
                 bounds.append(len(terms))
             if channel:

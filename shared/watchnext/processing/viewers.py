@@ -55,7 +55,7 @@ def apply_changes(
                 continue
             if event.time_ms > active_ms:
                 active_ms = event.time_ms
-            if (video := numbers.get(event.video_id)) is None:  # type: ignore[arg-type]
+            if (video := numbers.get(event.video_id or "")) is None:
                 if event.type == "search":
                     _note_search(extras, event)
             elif (kind := ACTION_TYPES.get(event.type)) is not None:

@@ -28,7 +28,7 @@ from watchnext.store.viewers import Viewer
 from watchnext.training.dataset import Dataset
 
 LOAD_AT_ONCE, VIDEOS_AT_ONCE = 100_000, 10_000
-MOST_WAITING_BYTES = 300_000_000
+MOST_WAITING_BYTES = 200_000_000
 SEED_TOUCHES = 3 * co_views.SEEDS  # some are bounces, and some videos come twice
 # A viewer's own events hardly change their candidates' counts, so a list may be this many events old.
 REFRESH_EVERY = 100
@@ -91,6 +91,7 @@ class Replay:
             refresher.follow([0])
             while refresher.waiting_bytes > MOST_WAITING_BYTES:
                 refresher.step([0])
+        refresher.finish()
 
     def play(self, events: pl.DataFrame, stops: np.ndarray) -> Iterator[tuple[int, Event]]:
         """Apply events in order, pausing just before each one at the places in `stops`."""
@@ -142,7 +143,7 @@ class Replay:
             ratings=views["rating"][order],
             fractions=np.minimum(fractions, 1)[order],
             weights=np.concatenate(weights)[order],
-            catalog=dict(catalog.videos),  # type: ignore[arg-type]
+            catalog=catalog.videos.copy(),
             groups=groups,
             searches=[(rows[event.user_id], event.time_ms, event.query or "") for event in self._searches],
         )

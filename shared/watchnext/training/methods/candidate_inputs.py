@@ -1,12 +1,13 @@
 """A data set as the candidate generator reads it."""
 
+import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from watchnext.catalog import Video
 from watchnext.models.candidate_net import CONTEXT_TOKENS, context_tokens
 from watchnext.training.dataset import Dataset
 from watchnext.words import words
@@ -36,7 +37,10 @@ def make_inputs(dataset: Dataset, earlier: Inputs | None) -> Inputs:
     order = np.argsort(dataset.viewers, kind="stable")
     videos, viewers = dataset.videos[order].astype(np.int64), dataset.viewers[order].astype(np.int64)
     contexts, context_lists = _contexts(dataset, viewers, dataset.times_ms[order])
-    described = [_describe(dataset.catalog.get(row, {})) for row in range(len(dataset.video_ids))]  # type: ignore[typeddict-item]
+    described = [
+        tuple(map(sys.intern, _describe(dataset.catalog.get(row, {}))))
+        for row in range(len(dataset.video_ids))
+    ]
 
     tokens = dict(earlier.tokens) if earlier else {"": 0}
     by_viewer = {(viewer, token) for viewer, own in context_lists for token in own}
@@ -60,7 +64,7 @@ def make_inputs(dataset: Dataset, earlier: Inputs | None) -> Inputs:
     )
 
 
-def _describe(video: Video) -> list[str]:
+def _describe(video: Mapping[str, Any]) -> list[str]:
     labels = [*(video.get("categories") or ())[:4], *(video.get("tags") or ())[:4]]
     named = [f"{name} {video[name]}" for name in ("channel", "series") if video.get(name)]
     text = words(video.get("title") or "")[::-1]
@@ -85,7 +89,7 @@ def _contexts(
     return contexts, lists
 
 
-def _table(lists: Iterable[list[str]], tokens: dict[str, int], width: int) -> np.ndarray:
+def _table(lists: Iterable[Sequence[str]], tokens: dict[str, int], width: int) -> np.ndarray:
     rows = [[tokens[token] for token in own if token in tokens][:width] for own in lists]
     width = max(1, *map(len, rows))
     return np.array([row + [0] * (width - len(row)) for row in rows], np.int64)
