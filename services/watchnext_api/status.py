@@ -59,7 +59,9 @@ class Status:
         if store.get([keys.LOG_IDENTITY]) != [log.identity.encode()]:  # another log's offsets say nothing
             applied = dict.fromkeys(ends, 0)
         records = sum(max(end - applied[partition], 0) for partition, end in ends.items())
-        batches = sum(store.count_entries(keys.journal(shard)) for shard in ends)
+        journals = list(map(keys.journal, ends))
+        journaled = [int(end or 0) for end in store.get(list(map(keys.end_of, journals)))]
+        waiting = list(map(store.count_entries, journals))
         try:
             site = await engine.with_funnel(_site) | {"ready": True}
         except Unavailable as error:
@@ -79,9 +81,15 @@ class Status:
         }
         model = engine.model
         return {
-            "lag": max(records + batches, int(not site["ready"])),
+            "lag": max(records + sum(waiting), int(not site["ready"])),
             "records_to_apply": records,
-            "batches_to_refresh": batches,
+            "batches_to_refresh": sum(waiting),
+            "positions": {
+                "accepted": list(ends.values()),
+                "applied": list(applied.values()),
+                "journaled": journaled,
+                "refreshed": [end - left for end, left in zip(journaled, waiting, strict=True)],
+            },
             **site,
             "model": model and model.version,
             "model_age_seconds": model and (now_ms() - model.trained_ms) // 1000,

@@ -167,6 +167,26 @@ def test_proxy_variables_do_not_divert_loopback(connect, server, monkeypatch):
     assert (len(server.seen), proxy.seen) == (1, [])
 
 
+def test_waiting_on_a_busy_site_ends_once_what_came_before_is_refreshed(connect, server):
+    def busy(*positions):
+        names = "accepted", "applied", "journaled", "refreshed"
+        return {
+            "lag": 7,
+            "ready": True,
+            "positions": {name: [at, 0] for name, at in zip(names, positions, strict=True)},
+        }
+
+    statuses = [
+        busy(10, 5, 3, 3),
+        busy(20, 10, 6, 3),
+        busy(30, 25, 9, 5),
+        busy(40, 35, 12, 6),
+        busy(50, 50, 15, 15),
+    ]
+    server.replies = [(200, status) for status in statuses]
+    assert connect().wait_until_applied() == statuses[3]
+
+
 def test_waiting_ends_at_lag_zero_or_at_a_stall(connect, server):
     server.replies = [(200, {"lag": 9}), (503, {"error": "rebuilding"}), (200, {"lag": 4})]
     lags = []

@@ -10,6 +10,7 @@ import httpx
 
 from watchnext.client.bodies import BATCH_ROWS, as_line, batched
 from watchnext.client.exchange import Refused, Result, Service, Steps
+from watchnext.client.progress import Progress
 from watchnext.client.types import Id, Ids, Labels, ListOptions, Row, Rows
 from watchnext.errors import Unavailable, WatchnextError
 from watchnext.replies import Neighbors, Token, VideoList
@@ -177,11 +178,11 @@ class Routes:
     def wait_until_applied(
         self, stall_seconds: float = 120, on_lag: Callable[[int], object] | None = None
     ) -> Steps[dict[str, Any]]:
-        """Return the status once its lag is 0. Raises `Unavailable` if the lag stops falling."""
-        last_lag = None
+        """Return the status once all that was accepted so far has taken effect. A stall is `Unavailable`."""
+        last_lag, progress = None, Progress()
         started = fell_at = time.monotonic()
-        while (lag := (status := (yield from self._call("GET", "/v1/status")))["lag"]) != 0:
-            now = time.monotonic()
+        while not progress.is_complete(status := (yield from self._call("GET", "/v1/status"))):
+            now, lag = time.monotonic(), status["lag"]
             if last_lag is not None and lag is not None and lag < last_lag:
                 fell_at = now
             if now - fell_at > stall_seconds:

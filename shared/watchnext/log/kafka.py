@@ -162,7 +162,8 @@ class KafkaLog:
 
     async def ends(self) -> Offsets:
         async with self._reachable():
-            return {at.partition: end for at, end in (await self._asker.end_offsets(self._all)).items()}
+            ends = await self._asker.end_offsets(self._all)
+        return {at.partition: ends[at] for at in self._all}
 
     async def read(self, starts: Offsets, max_bytes: int) -> Batch:
         wanted = [self._all[partition] for partition in starts]
