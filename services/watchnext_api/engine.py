@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from watchnext.errors import Unavailable, WatchnextError
 from watchnext.funnel.funnel import Funnel
+from watchnext.funnel.request import ListRequest
 from watchnext.funnel.warming import warm_up
 from watchnext.grouping import Grouping
 from watchnext.log.opening import LogConnection
@@ -49,16 +50,22 @@ class Engine:
         except Replaced:
             return work(await self._current_funnel())
 
-    async def with_viewer(self, user_id: str | None, work: Callable[[Funnel, Viewer], Result]) -> Result:
+    async def with_viewer(self, asked: ListRequest, work: Callable[[Funnel, Viewer], Result]) -> Result:
         """As `with_funnel`. Requests that arrive together share the round trip that reads their viewers."""
-        funnel, viewer = await self._readings.ask(user_id)
-        with suppress(Replaced):
-            if funnel.mirror.epoch == self.store.epoch:
+        funnel, viewer = await self._readings.ask(asked)
+        if funnel.mirror.epoch == self.store.epoch:
+            with suppress(Replaced):
                 return work(funnel, viewer)
-        return await self.with_funnel(lambda funnel: work(funnel, funnel.read_viewer(user_id)))
+        return await self.with_funnel(lambda funnel: work(funnel, funnel.read_viewer(asked.user_id)))
 
-    async def _read_viewers(self, user_ids: list[str | None]) -> list[tuple[Funnel, Viewer]]:
-        return await self.with_funnel(lambda funnel: [(funnel, one) for one in funnel.read_viewers(user_ids)])
+    async def _read_viewers(self, requests: list[ListRequest]) -> list[tuple[Funnel, Viewer]]:
+        def read(funnel: Funnel) -> list[tuple[Funnel, Viewer]]:
+            viewers = funnel.read_viewers(
+                [one.user_id for one in requests], [one.video_id for one in requests]
+            )
+            return [(funnel, viewer) for viewer in viewers]
+
+        return await self.with_funnel(read)
 
     async def _current_funnel(self) -> Funnel:
         if not self._warm:

@@ -91,7 +91,7 @@ class Lists:
             asked = _within(grant, asked) if grant else asked
             if required and getattr(asked, required) is None:
                 raise BadRows.at(None, required, "Field required")
-            response = reply(await self._engine.with_viewer(asked.user_id, partial(self._list, name, asked)))
+            response = reply(await self._engine.with_viewer(asked, partial(self._list, name, asked)))
             latency.observe(time.perf_counter() - began)
             return response
 

@@ -27,21 +27,20 @@ def fit(staging: ShelvedModels) -> Outcome:
     erased_to, read_ms = archive.manifest().reach(), now_ms()
     history = read_archived(archive)
     require_enough(history.events)
-    from watchnext.training.pipeline import Incumbent, train  # torch takes seconds to import
+    from watchnext.training.pipeline import Incumbent, Training  # torch takes seconds to import
 
+    training = Training(history, settings, lambda stage: print(STAGE_MARK + stage, flush=True))
+    until_ms = history.events["time_ms"][-1]
+    del history  # on a large site, a quarter of the memory
     current = models.intact_current()
-    incumbent = Incumbent(models.load(current), current.until_ms) if current else None
-    trained = train(history, settings, incumbent, lambda stage: print(STAGE_MARK + stage, flush=True))
+    trained = training.run(Incumbent(models.load(current), current.until_ms) if current else None)
     if not trained.passed:
         return Outcome("rejected", f"The new model is not served: {trained.verdict}")
     version = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-    until_ms = history.events["time_ms"][-1]
-    staging.save(
-        Card(version, read_ms, until_ms, trained.views, erased_to, report=trained.report), trained.parts
-    )
-    return Outcome(
-        "published", f"Model {version} learned from {trained.views:,} views: {trained.verdict}", version
-    )
+    card = Card(version, read_ms, until_ms, trained.views, erased_to, report=trained.report)
+    staging.save(card, trained.parts)
+    message = f"Model {version} learned from {trained.views:,} views: {trained.verdict}"
+    return Outcome("published", message, version)
 
 
 def main() -> None:

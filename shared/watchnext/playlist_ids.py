@@ -1,8 +1,8 @@
 """A `playlist_id` says where its list came from, so events that carry one need no look-up to be attributed."""
 
-import os
 from collections.abc import Sequence
 from hashlib import blake2b
+from random import randbytes
 
 from watchnext.funnel.request import BLEND
 
@@ -17,7 +17,7 @@ def experiment_mark(methods: Sequence[str]) -> str:
 
 
 def new_playlist_id(name: str, model: str | None, method: str | None, experiment: Sequence[str]) -> str:
-    return f"{name}.{model or NO_MODEL}.{method or BLEND}.{experiment_mark(experiment)}.{os.urandom(6).hex()}"
+    return f"{name}.{model or NO_MODEL}.{method or BLEND}.{experiment_mark(experiment)}.{randbytes(6).hex()}"
 
 
 def experiment_arm(user_id: str, methods: Sequence[str]) -> str:

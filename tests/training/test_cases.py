@@ -92,3 +92,30 @@ def test_keeping_only_the_seeds_rows_changes_no_feature():
         tables.append(np.concatenate([case.table for case in cases]))
     assert len(few) < past["video_id"].n_unique()
     np.testing.assert_array_equal(*tables)
+
+
+def test_a_data_set_holds_each_view_once_in_time_order():
+    events = [
+        Event("a", "long", 30, watch_seconds=50),
+        Event("b", "long", 10, "like"),
+        Event("a", "other", 20, watch_fraction=1.5, rating=4),
+        Event("b", "other", 15, watch_seconds=1),
+    ]
+    history = history_of(sorted(events, key=lambda event: event.time_ms))
+    history.change("videos", {"video_id": "long", "duration_seconds": 200})
+    replay = Replay(history, Settings())
+    replay.load(history.events)
+
+    dataset = replay.dataset()
+
+    assert (dataset.user_ids, dataset.video_ids) == (["b", "a"], ["long", "other"])
+    columns = (
+        dataset.viewers,
+        dataset.videos,
+        dataset.times_ms,
+        dataset.ratings,
+        dataset.fractions,
+        dataset.weights,
+    )
+    expected = [[0, 0, 10, np.nan, np.nan, 2.5], [1, 1, 20, 4, 1, 1], [1, 0, 30, np.nan, 0.25, 1]]
+    np.testing.assert_array_equal(np.transpose(columns), expected)

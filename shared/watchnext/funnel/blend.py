@@ -81,6 +81,7 @@ class Lineup:
             one.name: slice(end - len(one.columns), end) for one, end in zip(sources, ends, strict=True)
         }
         self._width = ends[-1]
+        self._columns = [span if span.stop - span.start > 1 else span.start for span in self.spans.values()]
         weighed = {
             self._place(source, column): weight
             for source in sources
@@ -100,9 +101,9 @@ class Lineup:
         proposals = np.concatenate([NO_VIDEOS, *[one.proposals for one in opinions if one]])
         videos = assign_rows(proposals, query.slots)
         table = np.zeros((len(videos), self._width), np.float32)
-        for span, opinion in zip(self.spans.values(), opinions, strict=True):
+        for columns, opinion in zip(self._columns, opinions, strict=True):
             if opinion and len(videos):
-                table[:, span] = opinion.score(videos).reshape(len(videos), -1)
+                table[:, columns] = opinion.score(videos)
         return Candidates(videos, opinions, table)
 
     def fixed_scores(self, table: np.ndarray) -> np.ndarray:

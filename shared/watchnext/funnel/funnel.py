@@ -1,6 +1,6 @@
 """A request's way to a list."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,12 +46,20 @@ class Funnel:
         self.model = model
         self.scoring = Scoring(Binding(model, self.mirror) if model else None, self._settings.rules)
 
-    def read_viewers(self, user_ids: Sequence[str | None]) -> list[Viewer]:
-        """Viewers as of every acknowledged change. The same round trip brings everything else up to date."""
-        digests = [digest(user_id) for user_id in user_ids if user_id]
-        wanted = [keys.FEED_END, keys.TOPS_STAMP, *map(keys.viewer, digests), *map(keys.pending, digests)]
-        feed_end, tops_stamp, *values = self.mirror.store.get(wanted)
+    def read_viewers(
+        self, user_ids: Sequence[str | None], playing: Iterable[str | None] = ()
+    ) -> list[Viewer]:
+        """Viewers as of every acknowledged change.
+
+        The same round trip brings everything else up to date, and fetches the top lists of what is playing.
+        """
+        digests, numbers = [digest(user_id) for user_id in user_ids if user_id], self.mirror.numbers
+        videos = [numbers[video_id] for video_id in playing if video_id in numbers]
+        wanted = [*map(keys.top, videos), *map(keys.viewer, digests), *map(keys.pending, digests)]
+        feed_end, tops_stamp, *values = self.mirror.store.get([keys.FEED_END, keys.TOPS_STAMP, *wanted])
         self._tops.follow(tops_stamp)
+        self._tops.keep(videos, values)
+        del values[: len(videos)]
         self.mirror.follow(feed_end)
         self.catalog.catch_up()
         if self.scoring.binding:
@@ -82,7 +90,7 @@ class Funnel:
         if len(picks) <= request.count:
             return Page(picks, None)
         picks = picks[: request.count]
-        shown = np.concatenate((shown, videos_of(picks)))
+        shown = np.concatenate((shown, videos_of(picks))) if len(shown) else videos_of(picks)
         return Page(picks, write_cursor(shown, stored_as, stored, self.mirror))
 
     def make_query(

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from watchnext.live import bags
-from watchnext.live.bags import CHANNEL, DESCRIBED, END, OWN_END, ROOM_END, START, Bags, Wanted
+from watchnext.live.bags import CHANNEL, DESCRIBED, END, OWN_END, ROOM_END, START, Bags, Wanted, compare
 from watchnext.live.growing import with_room
+from watchnext.live.jit import kernel
 from watchnext.live.postings import Postings, repost, shortlist
 from watchnext.live.tables import propose
 from watchnext.live.terms import PART_WEIGHTS, Vocabulary
@@ -18,6 +19,28 @@ METRICS = {"cosine": bags.COSINE, "dot": bags.DOT, "euclidean": bags.EUCLIDEAN}
 POSTINGS_READ, POSTINGS_PER_PROPOSAL = 1800, 8
 SHORTLIST_FACTOR, SHORTLIST_EXTRA = 2, 40
 REBUILD_SHARE = 0.2
+
+
+@kernel
+def _most_alike(
+    described: Bags, wanted: Wanted, videos: np.ndarray, allowed: np.ndarray, count: int
+) -> np.ndarray:
+    scores = compare(described, wanted, videos)
+    return propose(videos, scores.reshape(len(videos), 1), np.full(1, count), allowed)
+
+
+@kernel
+def _search(
+    described: Bags, postings: Postings, wanted: Wanted, allowed: np.ndarray, count: int, budget: int
+) -> np.ndarray:
+    kept = SHORTLIST_FACTOR * count + SHORTLIST_EXTRA
+    return _most_alike(
+        described,
+        wanted,
+        shortlist(postings, wanted.terms, wanted.values, allowed, budget, kept),
+        allowed,
+        count,
+    )
 
 
 class ContentIndex:
@@ -61,16 +84,14 @@ class ContentIndex:
         terms, values = bags.mix(self._bags, size, self._metric, videos, weights, known)
         if not len(terms):
             return None
-        score = partial(bags.compare, self._bags, Wanted(terms, values, size, self._metric))
+        wanted = Wanted(terms, values, size, self._metric)
+        score = partial(compare, self._bags, wanted)
         if not count:
             return Opinion(videos[:0], score)
-        if narrow is None:
-            budget, kept = (
-                POSTINGS_READ + POSTINGS_PER_PROPOSAL * count,
-                SHORTLIST_FACTOR * count + SHORTLIST_EXTRA,
-            )
-            narrow = shortlist(self._postings, terms, values, allowed, budget, kept)
-        return Opinion(propose(narrow, score(narrow)[:, None], np.array([count]), allowed), score)
+        if narrow is not None:
+            return Opinion(_most_alike(self._bags, wanted, narrow, allowed, count), score)
+        budget = POSTINGS_READ + POSTINGS_PER_PROPOSAL * count
+        return Opinion(_search(self._bags, self._postings, wanted, allowed, count, budget), score)
 
     def _store(self, videos: np.ndarray, terms: np.ndarray, bounds: np.ndarray) -> None:
         numbers, vocabulary = int(videos.max()) + 1, len(self._vocabulary)

@@ -17,9 +17,12 @@ class TopLists:
         if stamp != self._stamp or len(self._kept) > MOST_KEPT:
             self._kept, self._stamp = {}, stamp
 
+    def keep(self, videos: list[int], tops: list[bytes | None]) -> None:
+        for video, top in zip(videos, tops, strict=False):
+            self._kept[video] = top or b""
+
     def of(self, videos: list[int]) -> list[bytes]:
         kept = self._kept
         if missing := [video for video in videos if video not in kept]:
-            for video, top in zip(missing, self._store.get(list(map(keys.top, missing))), strict=True):
-                kept[video] = top or b""
+            self.keep(missing, self._store.get(list(map(keys.top, missing))))
         return [kept[video] for video in videos]

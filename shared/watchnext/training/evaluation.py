@@ -16,7 +16,7 @@ from watchnext.settings import Settings
 from watchnext.training.cases import find_stops
 from watchnext.training.enough import require_enough
 from watchnext.training.measures import measure_lists, measure_ratings
-from watchnext.training.pipeline import Trained, train
+from watchnext.training.pipeline import Trained, Training
 from watchnext.training.trial import Contender, Trial
 
 FORMAT = 1
@@ -37,7 +37,7 @@ def evaluate(
         cut = int(TRAINING_SHARE * len(history.events))
         history, held_out = replace(history, events=history.events[:cut]), history.events[cut:]
     require_enough(history.events)
-    trained = train(history, settings, None, note_stage, held_out)
+    trained = Training(history, settings, note_stage, held_out).run(None)
     replay, model = trained.replay, Model(trained.parts)
     replay.funnel.use(model)
     scoring = replay.funnel.scoring

@@ -61,17 +61,9 @@ class Trained:
 
 
 def train(
-    history: History,
-    settings: Settings,
-    incumbent: Incumbent | None,
-    note_stage: Callable[[str], None],
-    held_out: pl.DataFrame | None = None,
+    history: History, settings: Settings, incumbent: Incumbent | None, note_stage: Callable[[str], None]
 ) -> Trained:
-    """`held_out` is not learned from. The result's replay can go on to play it."""
-    for_sources, for_ranker, for_gate = _split(history.events)
-    played = pl.concat([for_ranker, for_gate, *([] if held_out is None else [held_out])])
-    replay = Replay(history, settings, seeds_of(for_sources, played))
-    return _Training(replay, settings, incumbent, note_stage).run(for_sources, for_ranker, for_gate)
+    return Training(history, settings, note_stage).run(incumbent)
 
 
 def _split(events: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
@@ -84,23 +76,33 @@ def _split(events: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFra
     return events[:first], events[first:second], events[second:]
 
 
-class _Training:
+class Training:
     def __init__(
         self,
-        replay: Replay,
+        history: History,
         settings: Settings,
-        incumbent: Incumbent | None,
         note_stage: Callable[[str], None],
+        held_out: pl.DataFrame | None = None,
     ) -> None:
-        self._replay, self._settings = replay, settings
-        self._incumbent, self._note_stage = incumbent, note_stage
-        self._device = choose_device(settings.device)
+        """Loads the history, and keeps no hold on it. `held_out` is what the result's replay will go on to play."""
+        self._settings, self._note_stage, self._device = settings, note_stage, choose_device(settings.device)
         self._fits: dict[str, Fitted] = {}
         self._parts: dict[str, Arrays] = {}
         self._blending: Blending | None = None
         self._seconds: dict[str, float] = {}
         self._scores: dict[str, dict[str, float]] = {"ndcg": {}, "methods": {}}
         self._curves: defaultdict[str, dict[str, list[float]]] = defaultdict(dict)
+        with self._stage("loading events"):
+            for_sources, for_ranker, for_gate = _split(history.events)
+            played = pl.concat(
+                [for_ranker, for_gate, for_gate[:0] if held_out is None else held_out], rechunk=True
+            )
+            self._for_ranker, self._for_gate = (
+                played[: len(for_ranker)],
+                played.slice(len(for_ranker), len(for_gate)),
+            )
+            self._replay = Replay(history, settings, seeds_of(for_sources, played))
+            self._replay.load(for_sources)
 
     @contextmanager
     def _stage(self, name: str) -> Iterator[None]:
@@ -109,16 +111,14 @@ class _Training:
         yield
         self._seconds[name] = round(self._seconds.get(name, 0) + time.monotonic() - began, 2)
 
-    def run(self, for_sources: pl.DataFrame, for_ranker: pl.DataFrame, for_gate: pl.DataFrame) -> Trained:
-        with self._stage("loading events"):
-            self._replay.load(for_sources)
+    def run(self, incumbent: Incumbent | None) -> Trained:
         try:
             self._fit_sources(self._replay.dataset())
         except TooLittleData:  # the whole log may still be enough
-            self._replay.load(pl.concat([for_ranker, for_gate]))
+            self._replay.load(pl.concat([self._for_ranker, self._for_gate]))
             verdict = Verdict(True, "too few views to compare it with anything.")
         else:
-            verdict = self._check_finite() or self._learn_blend_and_judge(for_ranker, for_gate)
+            verdict = self._check_finite() or self._learn_blend_and_judge(incumbent)
         whole = self._replay.dataset()
         if verdict.passed:
             self._fit_sources(whole)
@@ -146,15 +146,15 @@ class _Training:
         self._replay.funnel.use(model)
         return self._replay.funnel.scoring
 
-    def _learn_blend_and_judge(self, for_ranker: pl.DataFrame, for_gate: pl.DataFrame) -> Verdict:
-        replay, incumbent = self._replay, self._incumbent
+    def _learn_blend_and_judge(self, incumbent: Incumbent | None) -> Verdict:
+        replay = self._replay
         old = f"model {incumbent.model.version}" if incumbent else "no model"
         contenders = {old: Contender(self._scoring(incumbent and incumbent.model))}
         fixed = self._scoring(Model(self._parts))
         contenders[FIXED] = Contender(fixed)
         lineup = Lineup(fixed.learnable)
         with self._stage("replaying events"):
-            cases = collect_cases(replay, for_ranker, lineup)
+            cases = collect_cases(replay, self._for_ranker, lineup)
         if len(cases) >= MIN_CASES:
             with self._stage("fitting the ranker"), repeatable(self._device, len(cases)):
                 self._blending = Blending(cases, lineup.sources, self._device)
@@ -168,7 +168,7 @@ class _Training:
             replay, alone | {BLEND: contenders.get(LEARNED, contenders[FIXED])}, k=10, every=SURVEY_EVERY
         )
         with self._stage("comparing"):
-            newest = collect_cases(replay, for_gate, lineup, [trial.ask, survey.ask])
+            newest = collect_cases(replay, self._for_gate, lineup, [trial.ask, survey.ask])
             results = trial.results()
         self._scores = {"ndcg": mean_gains(results), "methods": mean_gains(survey.results())}
         if self._blending and not judge(results, LEARNED, FIXED).passed:

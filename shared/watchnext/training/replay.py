@@ -15,7 +15,8 @@ from watchnext.funnel.query import Query
 from watchnext.funnel.request import ListRequest
 from watchnext.funnel.rules import DISLIKES_WEIGHED
 from watchnext.funnel.sources import co_views
-from watchnext.live.history import ENTRY, weigh_views
+from watchnext.live.history import weigh_views
+from watchnext.live.jit import kernel
 from watchnext.log.records import Placed, Record
 from watchnext.processing.processor import Processor
 from watchnext.profiles import digest, group_labels
@@ -34,6 +35,33 @@ SEED_TOUCHES = 3 * co_views.SEEDS  # some are bounces, and some videos come twic
 REFRESH_EVERY = 100
 # Who may see a video today says nothing about what was watched then.
 TODAYS_RESTRICTIONS = ("hidden", "min_age", "audiences")
+
+
+SEEN_FIELDS = {
+    "viewers": "i4",
+    "videos": "i4",
+    "times_ms": "i8",
+    "ratings": "f4",
+    "fractions": "f4",
+    "weights": "f4",
+}
+SEEN = np.dtype(list(SEEN_FIELDS.items()))  # a view, as a `Dataset` holds it
+
+
+@kernel
+def _seen(entries: np.ndarray, viewer: int, durations: np.ndarray) -> np.ndarray:
+    places, weights = weigh_views(entries)
+    views = np.empty(len(places), SEEN)
+    for at, place in enumerate(places):
+        entry, view = entries[place], views[at]
+        view["viewers"], view["videos"], view["times_ms"] = viewer, entry["video"], entry["time_ms"]
+        fraction = np.fmax(entry["fraction"], entry["seconds"] / durations[entry["video"]])
+        view["ratings"], view["fractions"], view["weights"] = (
+            entry["rating"],
+            np.minimum(fraction, 1),
+            weights[at],
+        )
+    return views
 
 
 def _unrestricted(video: dict[str, Any]) -> dict[str, Any]:
@@ -120,29 +148,20 @@ class Replay:
         """The views so far. Its video rows are the mirror's numbers."""
         self.funnel.catch_up()
         catalog, user_ids = self.funnel.catalog, list(self._user_ids)
-        histories, weights, groups = [], [np.empty(0, np.float32)], {}
+        histories, groups = [], {}
         for row, user_id in enumerate(user_ids):
             viewer = self.viewer(user_id)
-            places, own_weights = weigh_views(viewer.entries)
-            histories.append(viewer.entries[places].tobytes())
-            weights.append(own_weights)
+            histories.append(_seen(viewer.entries, row, catalog.duration).tobytes())
             if labels := group_labels(viewer.extras.profile):
                 groups[row] = labels
-        views = np.frombuffer(b"".join(histories), ENTRY)
-        viewers = np.repeat(np.arange(len(user_ids), dtype=np.int32), list(map(len, weights[1:])))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            fractions = np.fmax(views["fraction"], views["seconds"] / catalog.duration[views["video"]])
-        order = np.argsort(views["time_ms"], kind="stable")
+        views = np.frombuffer(b"".join(histories), SEEN)
+        del histories
+        order = np.argsort(views["times_ms"], kind="stable")
         rows = {user_id: row for row, user_id in enumerate(user_ids)} if self._searches else {}
         return Dataset(
             video_ids=list(self.mirror.video_ids),
             user_ids=user_ids,
-            viewers=viewers[order],
-            videos=views["video"][order],
-            times_ms=views["time_ms"][order],
-            ratings=views["rating"][order],
-            fractions=np.minimum(fractions, 1)[order],
-            weights=np.concatenate(weights)[order],
+            **{name: views[name][order] for name in SEEN_FIELDS},
             catalog=catalog.videos.copy(),
             groups=groups,
             searches=[(rows[event.user_id], event.time_ms, event.query or "") for event in self._searches],

@@ -34,7 +34,7 @@ class Access:
 
     def admit(self, request: Request) -> Grant | None:
         """None for the secret key."""
-        scheme, _, secret = request.headers.get("authorization", "").encode("latin-1").partition(b" ")
+        scheme, _, secret = dict(request.scope["headers"]).get(b"authorization", b"").partition(b" ")
         if scheme.lower() != b"bearer":
             raise Refusal(401, "Send the key in a header: Authorization: Bearer KEY.")
         if hmac.compare_digest(secret, self._key):

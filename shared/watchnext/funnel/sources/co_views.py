@@ -49,4 +49,5 @@ class CoViews:
         return opinion_from(videos, table, query, quotas)
 
     def reason(self, query: Query, video: int) -> str:
-        return f"because you watched {query.title(_seed_of(*query.because, video))}"
+        seed = _seed_of(*query.because, video) if len(query.seeds) > 1 else query.seeds.item()
+        return f"because you watched {query.title(seed)}"

@@ -56,7 +56,9 @@ class Content:
 
     def reason(self, query: Query, video: int) -> str:
         # The likeness is to the latest videos together, and may owe nothing to the last one.
-        return f"similar to {query.title(query.seeds[0]) if len(query.seeds) == 1 else 'your recent videos'}"
+        return (
+            f"similar to {query.title(query.seeds.item()) if len(query.seeds) == 1 else 'your recent videos'}"
+        )
 
 
 class NewVideo(Content):

@@ -26,7 +26,8 @@ class Follows:
         histories = (Viewer.unpack(value).entries for value in values)
         liked = np.concatenate([one["video"][one["flags"] & LIKED > 0][-LIKES_READ:] for one in histories])
         videos, likes = np.unique(liked[liked < len(query.mirror.video_ids)], return_counts=True)
-        return opinion_from(videos, likes.astype(np.float32)[:, None], query, quotas)
+        proposals, score = opinion_from(videos, likes.astype(np.float32)[:, None], query, quotas)
+        return Opinion(proposals, lambda wanted: score(wanted)[:, 0])
 
     def reason(self, query: Query, video: int) -> str:
         return "liked by someone you follow"

@@ -16,7 +16,7 @@ class Source(Protocol):
     voice: float  # from 0 to 1: how much its reason tells a viewer
 
     def consider(self, query: Query, quotas: np.ndarray) -> Opinion | None:
-        """Allowed proposals in any order, and a scorer that gives a row of columns for each video."""
+        """Allowed proposals in any order, and a scorer that gives each video a row of columns, or its one score."""
         ...
 
     def reason(self, query: Query, video: int) -> str: ...

@@ -35,7 +35,7 @@ class Inputs:
 def make_inputs(dataset: Dataset, earlier: Inputs | None) -> Inputs:
     """The rows of an earlier fit keep their meaning."""
     order = np.argsort(dataset.viewers, kind="stable")
-    videos, viewers = dataset.videos[order].astype(np.int64), dataset.viewers[order].astype(np.int64)
+    videos, viewers = dataset.videos[order], dataset.viewers[order]
     contexts, context_lists = _contexts(dataset, viewers, dataset.times_ms[order])
     described = [
         tuple(map(sys.intern, _describe(dataset.catalog.get(row, {}))))
@@ -76,7 +76,7 @@ def _contexts(
 ) -> tuple[np.ndarray, list[tuple[int, list[str]]]]:
     """Each view's context, as a place in a list of (viewer, tokens): their groups, and a search just before."""
     lists: list[tuple[int, list[str]]] = [(-1, [])]
-    by_viewer = np.zeros(len(dataset.user_ids), np.int64)
+    by_viewer = np.zeros(len(dataset.user_ids), np.int32)
     for viewer, groups in dataset.groups.items():
         by_viewer[viewer] = len(lists)
         lists.append((viewer, context_tokens(groups, ())))
