@@ -2,9 +2,14 @@
 
 import pytest
 
+from support.replaying import Replay
 from support.sites import funnel_over, names
 from watchnext.events import Event
+from watchnext.funnel.funnel import Funnel
 from watchnext.funnel.request import METHOD_NAMES, ListRequest
+from watchnext.log.records import Record
+from watchnext.settings import Settings
+from watchnext.store.mirror import Mirror
 
 QUIET = {"categories": ["rare"], "channel": "rare", "language": "cy", "duration_seconds": 5}
 
@@ -41,3 +46,13 @@ def test_pages_go_on_beyond_the_charts(funnel):
         page, cursor = listed(funnel, "home", count=100, cursor=cursor)
         seen.update(page)
     assert len(seen) == 2000
+
+
+def test_charts_follow_a_video_that_takes_off_between_full_rankings():
+    ids = names("v", 20_000)
+    replay = Replay().apply(Record(1, events=[Event(f"u{at}", one, 1000) for at, one in enumerate(ids)]))
+    funnel = Funnel(Mirror(replay.store), Settings())
+    for step, rising in enumerate(["v7000", "v9000", "v15000"], 1):
+        replay.apply(Record(1, events=[Event(f"fan {at}", rising, 1000) for at in range(250 + step)]))
+        picks, _ = funnel.page("trending", ListRequest(count=step), funnel.read_viewer(None), 0)
+    assert [ids[pick.video] for pick in picks] == ["v15000", "v9000", "v7000"]

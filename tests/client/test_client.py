@@ -5,6 +5,7 @@ import sys
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
+import httpx
 import pytest
 
 from support.scripted_server import HANG_UP, scripted_server
@@ -185,6 +186,21 @@ def test_waiting_on_a_busy_site_ends_once_what_came_before_is_refreshed(connect,
     ]
     server.replies = [(200, status) for status in statuses]
     assert connect().wait_until_applied() == statuses[3]
+
+
+def test_routes_that_read_every_event_get_longer_to_answer(server, monkeypatch):
+    waits, send = [], httpx.Client.send
+
+    def noting(client, request):
+        waits.append(request.extensions["timeout"]["read"])
+        return send(client, request)
+
+    monkeypatch.setattr(httpx.Client, "send", noting)
+    with Client(server.url, "key", timeout_seconds=7) as client:
+        client.status()
+        client.export("events")
+        client.report()
+    assert waits == [7, 700, 700]
 
 
 def test_waiting_ends_at_lag_zero_or_at_a_stall(connect, server):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Arguments = ParamSpec("Arguments")
 
+WHOLE_HISTORY_ROUTES, WHOLE_HISTORY_PATIENCE = {"/v1/export", "/v1/report"}, 100  # times the usual wait
 INGEST_ROUTES = {"/v1/events", "/v1/videos", "/v1/users", "/v1/users/merge"}
 SEVERAL_VALUES = {"exclude", "category", "channel", "language", "audience", "audiences", "groups", "history"}
 
@@ -206,13 +207,16 @@ class Routes:
         content: bytes | None = None,
     ) -> Steps[Any]:
         service = self._ingest if method.upper() != "GET" and route in INGEST_ROUTES else self._api
+        timeout = self._timeout.as_dict()
+        if route in WHOLE_HISTORY_ROUTES:
+            timeout["read"] = (timeout["read"] or 0) * WHOLE_HISTORY_PATIENCE
         request = httpx.Request(
             method,
             service.url + route,
             params=params or None,
             content=content if json is None else as_line(json, "The request"),
             headers=self._headers,
-            extensions={"timeout": self._timeout.as_dict()},
+            extensions={"timeout": timeout},
         )
         return service.exchange(request)
 

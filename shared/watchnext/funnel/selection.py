@@ -16,6 +16,7 @@ from watchnext.settings import RuleSettings
 KEPT_SELECTIONS = 128
 NARROW = 2000  # up to this many videos, searching all of them beats using an index
 CONTENDERS_A_CHART = 400
+RANK_EVERY = 200  # views
 
 
 class Filters(NamedTuple):
@@ -52,7 +53,8 @@ class Selection:
         self.has_long = bool((catalog.duration[self.videos] >= rules.long_video_seconds).any())
         self._by_viewers, self._sorted_at = self.videos, -1
         self._leaders = self.videos
-        self._ranked_at: tuple[object, int, int] = (None, 0, 0)
+        self._ranked_at = self._all_ranked_at = 0  # in views
+        self._ranked_in: tuple[object, int] | None = None
         self._charted, self._charted_at = (self.videos, self.videos), -1
         self._masks: Masks | None = None
 
@@ -89,17 +91,21 @@ class Selection:
         """Those that headed a chart lately, and those viewed since. Some come twice."""
         if len(self.videos) <= CONTENDERS_A_CHART * 2:
             return self.videos
-        mirror = self.catalog.mirror
-        recent, added, erased_at = self._ranked_at
-        since = mirror.recent.added - added
-        outdated = since > 200 + len(self.videos) // 500
-        if outdated or recent is not mirror.recent or erased_at != mirror.erased_at:
-            table = charts(self.videos, mirror.standing)
-            quotas = np.full(CHART_WIDTH, CONTENDERS_A_CHART)
-            self._leaders, since = np.unique(propose(self.videos, table, quotas, self.eligible)), 0
-            self._ranked_at = mirror.recent, mirror.recent.added, mirror.erased_at
-        views = mirror.recent.views
-        return np.concatenate((self._leaders, views["video"][len(views) - since :]))
+        mirror, recent = self.catalog.mirror, self.catalog.mirror.recent
+        stale = recent.added - self._all_ranked_at > max(RANK_EVERY, len(self.videos) // 20)
+        if stale or self._ranked_in != (recent, mirror.erased_at):
+            self._rank(self.videos)
+            self._all_ranked_at, self._ranked_in = recent.added, (recent, mirror.erased_at)
+        since = recent.added - self._ranked_at
+        contenders = np.concatenate((self._leaders, recent.views["video"][len(recent.views) - since :]))
+        if since > RANK_EVERY:  # a video that nobody has viewed since can hardly have risen
+            self._rank(assign_rows(contenders, mirror.slots))
+        return contenders
+
+    def _rank(self, videos: np.ndarray) -> None:
+        mirror, quotas = self.catalog.mirror, np.full(CHART_WIDTH, CONTENDERS_A_CHART)
+        self._leaders = np.unique(propose(videos, charts(videos, mirror.standing), quotas, self.eligible))
+        self._ranked_at = mirror.recent.added
 
 
 class Selections:
