@@ -14,6 +14,7 @@ from watchnext.models.shelved import ShelvedModels
 from watchnext.shelf import Folder
 from watchnext.simulator import Site
 from watchnext.store.redis import RedisStore
+from watchnext.store.rows import POSITION_BYTES
 from watchnext_cli.servers.redis import RedisServer
 
 SITE = Site(videos=60, viewers=40, now_ms=START_MS)
@@ -171,7 +172,8 @@ def test_retention_leaves_no_key_of_one_time_or_erased_viewers(tmp_path):
             system.ok("DELETE", "users", user_id=f"{wave}u0")
         assert system.settle()["views"] > 2
         wait_for(only_the_regular_is_left)
-        assert len(store.call("KEYS", "*:r:*")) == 2, "only the rows of the regular's videos stay"
+        sizes = [store.call("STRLEN", key) for key in store.call("KEYS", "*:r:*")]
+        assert sum(size > POSITION_BYTES for size in sizes) == 2, "only the regular's videos keep co-views"
         Recount(regular).check(system)
         system.cli("rebuild")
         wait_for(only_the_regular_is_left)

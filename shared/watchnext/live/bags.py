@@ -165,6 +165,9 @@ def compare(bags: Bags, wanted: Wanted, videos: np.ndarray) -> np.ndarray:
     for at, term in enumerate(wanted.terms):
         asked[term] = wanted.values[at]
         own_square += wanted.values[at] ** 2
+    for place, video in enumerate(videos):  # only to fetch them: here the cache misses overlap, and below not
+        if video < len(spans) and spans[video, START] < spans[video, END]:
+            scores[place] = frequencies[spans[video, START]] + terms[spans[video, START]]
     for place, video in enumerate(videos):
         if video >= len(spans):
             continue

@@ -47,8 +47,9 @@ class VectorIndex:
             return Opinion(allowed.best(score(allowed.narrow_rows), count, allowed.narrow_rows), score)
         if not self._approximate:
             return Opinion(allowed.best(score(self._every_row), count), score)
-        rows = self._approximate.shortlist(query, allowed, count)
-        return Opinion(allowed.best(score(rows), count, rows), score)
+        found = self._approximate.shortlist(query, allowed, count)
+        scores = np.concatenate([self._approximate.score_usual(query), score(found)])
+        return Opinion(allowed.best(scores, count, np.concatenate([self._approximate.usual, found])), score)
 
 
 class _Approximate:
@@ -59,18 +60,22 @@ class _Approximate:
         self._search = faiss.SearchParametersIVF()
         self._selector: Any = faiss.IDSelectorBitmap  # its stubs lack the form that takes an array
         self._probes = int(arrays["vectors_probes"][0])
-        self._longest = arrays["vectors_longest"]  # left out of the index, and always scored
+        self.usual = arrays["vectors_usual"]  # the usual winners are left out of the index, and always scored
+        self._usual = arrays["vectors"][self.usual], np.arange(len(self.usual), dtype=np.int32)
+
+    def score_usual(self, query: np.ndarray) -> np.ndarray:
+        return inner_products(self._usual[0], query, self._usual[1])
 
     def shortlist(self, query: np.ndarray, allowed: Allowed, count: int) -> np.ndarray:
-        self._search.sel = selector = None if allowed.bitmap is None else self._selector(allowed.bitmap)
-        probes = self._probes * min(1 / allowed.share, MOST_FILTER_WIDENING)
+        selector = None if allowed.bitmap is None else self._selector(allowed.bitmap)
+        self._search.sel = selector  # a bare pointer, so the name keeps it alive
+        probes, wide_query = self._probes * min(1 / allowed.share, MOST_FILTER_WIDENING), padded(query[None])
         for wider in WIDENINGS:
             self._search.nprobe = round(probes * wider)
-            asked = (count + SHORTLIST_EXTRA) * wider
-            found = self._index.search(padded(query[None]), asked, params=self._search)[1][
-                0
-            ]  # one query takes one thread
+            (found,) = self._index.search(wide_query, (count + SHORTLIST_EXTRA) * wider, params=self._search)[
+                1
+            ]
             rows = allowed.keep(found[found >= 0].astype(np.int32))
             if len(rows) >= count:
                 break
-        return np.concatenate([allowed.keep(self._longest) if selector else self._longest, rows])
+        return rows
