@@ -56,3 +56,15 @@ def test_charts_follow_a_video_that_takes_off_between_full_rankings():
         replay.apply(Record(1, events=[Event(f"fan {at}", rising, 1000) for at in range(250 + step)]))
         picks, _ = funnel.page("trending", ListRequest(count=step), funnel.read_viewer(None), 0)
     assert [ids[pick.video] for pick in picks] == ["v15000", "v9000", "v7000"]
+
+
+def test_a_list_is_right_when_the_catalogue_grew_after_its_viewer_was_read():
+    replay = Replay().apply(Record(1, events=[Event("u", "seed", 1)]))
+    funnel = Funnel(Mirror(replay.store), Settings())
+    viewer, newer = funnel.read_viewer("u"), names("new", 500)
+    replay.apply(Record(1, events=[Event("other", one, 2) for one in [*newer[:400], "seed", *newer[400:]]]))
+    funnel.mirror.catch_up()  # as a request for neighbours does
+
+    picks, _ = funnel.page("playlist", ListRequest(user_id="u"), viewer, 0)
+
+    assert funnel.mirror.video_ids[picks[0].video] == "new400"

@@ -41,3 +41,9 @@ def test_a_much_changed_row_goes_ahead_of_older_small_changes():
     backlog.add(2, chunks(dict.fromkeys(range(ROWS), b"x")))
     backlog.add(3, chunks({20: b"x" * 200, 21: b"x", 99: b"x"}))
     assert backlog.due(6000).tolist() == [0, 1, 20, 99]
+
+
+def test_rows_whose_changes_cancelled_out_still_count_as_work():
+    backlog = Backlog()
+    backlog.add(1, chunks(dict.fromkeys(range(3000), b"")))
+    assert backlog.due(2000 * ROW_WORK).tolist() == list(range(2000))

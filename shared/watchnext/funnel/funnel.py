@@ -61,11 +61,14 @@ class Funnel:
         self._tops.keep(videos, values)
         del values[: len(videos)]
         self.mirror.follow(feed_end)
+        self._follow_mirror()
+        known = map(self._viewer, values, values[len(digests) :])
+        return [next(known) if user_id else Viewer() for user_id in user_ids]
+
+    def _follow_mirror(self) -> None:
         self.catalog.catch_up()
         if self.scoring.binding:
             self.scoring.binding.catch_up()
-        known = map(self._viewer, values, values[len(digests) :])
-        return [next(known) if user_id else Viewer() for user_id in user_ids]
 
     def _viewer(self, stored: bytes | None, pending: bytes | None) -> Viewer:
         viewer = Viewer.unpack(stored)
@@ -96,6 +99,7 @@ class Funnel:
     def make_query(
         self, name: ListName, request: ListRequest, viewer: Viewer, now_ms: int, shown: np.ndarray = NO_VIDEOS
     ) -> Query:
+        self._follow_mirror()  # another request may have moved it since the viewer was read
         selection = self._selections.get(request, viewer.extras.profile.get("age") or 0, now_ms)
         if (days := request.rewatch_after_days) is None:
             days = self._settings.rewatch_after_days

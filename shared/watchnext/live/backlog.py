@@ -46,7 +46,7 @@ def _link(
 @leaf
 def _work(by_row: np.ndarray, row: int) -> int:
     """What folding it takes, in bytes. 0 if nothing waits for it."""
-    return (ROW_WORK + by_row[row, STORED] + by_row[row, WAITING]) * (by_row[row, NEWEST] != NONE)
+    return (ROW_WORK + max(by_row[row, STORED], 0) + by_row[row, WAITING]) * (by_row[row, NEWEST] != NONE)
 
 
 @kernel

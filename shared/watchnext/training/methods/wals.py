@@ -10,7 +10,7 @@ from watchnext.models.wals import CONFIDENCE, fold_in
 from watchnext.settings import Settings
 from watchnext.training.dataset import Dataset
 from watchnext.training.fitted import Fitted
-from watchnext.training.vectors import MOST_QUERIES, index_vectors
+from watchnext.training.vectors import EXACT_UP_TO, MOST_QUERIES, index_vectors
 from watchnext.training.views import views_since
 
 FACTORS, REGULARISATION, VIEW_CONFIDENCE = 64, 100.0, 30.0
@@ -32,8 +32,9 @@ def fit(dataset: Dataset, settings: Settings, previous: Fitted | None = None) ->
         model.user_factors, model.item_factors = np.zeros((stretches.shape[0], FACTORS), np.float32), factors
         model.fit(stretches, show_progress=False)
         vectors = whiten(model.item_factors)
-    sample = stretches[random.permutation(stretches.shape[0])[:MOST_QUERIES]]
-    queries = [fold_in(vectors[row.indices], np.full(row.nnz, CONFIDENCE / 2)) for row in sample]
+    rows = random.permutation(stretches.shape[0])[:MOST_QUERIES] if len(vectors) > EXACT_UP_TO else ()
+    sample = (stretches[row].indices for row in rows)
+    queries = [fold_in(vectors[videos], np.full(len(videos), CONFIDENCE / 2)) for videos in sample]
     arrays, facts = index_vectors(vectors, np.reshape(queries, (-1, FACTORS)))
     return Fitted(arrays, facts=facts, checkpoint=model.item_factors)
 
