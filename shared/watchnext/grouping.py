@@ -4,12 +4,16 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
+GATHERING_TURNS = (
+    4  # of the event loop, in which requests that have arrived get this far. Microseconds, when idle
+)
+
 Asked = TypeVar("Asked")
 Result = TypeVar("Result")
 
 
 class Grouping(Generic[Asked, Result]):
-    """Nothing waits for company: a group is whatever came while the one before was at work."""
+    """No timer waits for company: a group is whatever has come, or came while the one before was at work."""
 
     def __init__(self, work: Callable[[list[Asked]], Awaitable[Sequence[Result]]], most: int) -> None:
         self._work, self._most = work, most
@@ -29,6 +33,8 @@ class Grouping(Generic[Asked, Result]):
             await self._working
 
     async def _work_off(self) -> None:
+        for _ in range(GATHERING_TURNS):
+            await asyncio.sleep(0)
         while group := self._waiting[: self._most]:
             del self._waiting[: self._most]
             try:
