@@ -6,6 +6,7 @@ The sources never see the events that the ranker learns from, or it would trust 
 After the gate they are fitted again, on everything.
 """
 
+import gc
 import sys
 import time
 from collections import defaultdict
@@ -88,7 +89,7 @@ class Training:
         self._settings, self._note_stage, self._device = settings, note_stage, choose_device(settings.device)
         self._fits: dict[str, Fitted] = {}
         self._parts: dict[str, Arrays] = {}
-        self._blending: Blending | None = None
+        self._blend: dict[str, Any] = {"sources": [], "worth": {}}
         self._seconds: dict[str, float] = {}
         self._scores: dict[str, dict[str, float]] = {"ndcg": {}, "methods": {}}
         self._curves: defaultdict[str, dict[str, list[float]]] = defaultdict(dict)
@@ -119,6 +120,7 @@ class Training:
             verdict = Verdict(True, "too few views to compare it with anything.")
         else:
             verdict = self._check_finite() or self._learn_blend_and_judge(incumbent)
+        gc.collect()  # the gate's models and the ranker's examples
         whole = self._replay.dataset()
         if verdict.passed:
             self._fit_sources(whole)
@@ -155,10 +157,11 @@ class Training:
         lineup = Lineup(fixed.learnable)
         with self._stage("replaying events"):
             cases = collect_cases(replay, self._for_ranker, lineup)
+        blending = None
         if len(cases) >= MIN_CASES:
             with self._stage("fitting the ranker"), repeatable(self._device, len(cases)):
-                self._blending = Blending(cases, lineup.sources, self._device)
-                ranked = Model(self._parts | {"ranker": self._blending.arrays()})
+                blending = Blending(cases, lineup.sources, self._device)
+                ranked = Model(self._parts | {"ranker": blending.arrays()})
             contenders[LEARNED] = Contender(self._scoring(ranked))
             replay.funnel.scoring = fixed
 
@@ -171,22 +174,22 @@ class Training:
             newest = collect_cases(replay, self._for_gate, lineup, [trial.ask, survey.ask])
             results = trial.results()
         self._scores = {"ndcg": mean_gains(results), "methods": mean_gains(survey.results())}
-        if self._blending and not judge(results, LEARNED, FIXED).passed:
-            self._blending = None
-        if self._blending:
-            with self._stage("fitting the ranker"), repeatable(self._device, len(cases)):
-                self._blending.learn_more(newest)
-                self._parts["ranker"] = self._blending.arrays()
-        return judge(results, LEARNED if self._blending else FIXED, old)
+        replay.funnel.use(None)  # or these models would stay in memory beside their successors
+        if not (blending and judge(results, LEARNED, FIXED).passed):
+            return judge(results, FIXED, old)
+        with self._stage("fitting the ranker"), repeatable(self._device, len(cases)):
+            blending.learn_more(newest)
+            self._parts["ranker"] = blending.arrays()
+        self._blend = {"sources": list(blending.columns), "worth": blending.worth}
+        self._curves["ranker"] = {"training": blending.losses}
+        return judge(results, LEARNED, old)
 
     def _report(self, verdict: Verdict) -> dict[str, Any]:
-        blending = self._blending
         return {
             "verdict": verdict.words,
             **self._scores,
-            "sources": list(blending.columns) if blending else [],
-            "worth": blending.worth if blending else {},
-            "curves": dict(self._curves) | ({"ranker": {"training": blending.losses}} if blending else {}),
+            **self._blend,
+            "curves": dict(self._curves),
             "facts": {name: fit.facts for name, fit in self._fits.items() if fit.facts},
             "device": str(self._device),
             "seconds": self._seconds,
