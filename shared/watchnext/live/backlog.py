@@ -131,9 +131,8 @@ class Backlog:
         self._make_room(rows)
         self._data[used : self._data_size] = data
         urgent = _link(rows, ends, position, self._links, first, used, self._by_row)
-        self._urgent += urgent[
-            np.argsort(-self._by_row[urgent, STORED])
-        ].tolist()  # the shortest is taken first
+        # The shortest is taken first. After a restart no size is known, and then the newest video is.
+        self._urgent += urgent[np.argsort(-self._by_row[urgent, STORED], kind="stable")].tolist()
 
     def _make_room(self, rows: np.ndarray) -> None:
         self._by_row = with_room(self._by_row, int(rows.max(initial=0)) + 1, fill=NONE)
