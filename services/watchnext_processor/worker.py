@@ -108,10 +108,8 @@ class Worker:
     async def _work(self, processor: Processor) -> None:
         pace, chores_at = Pace(), 0.0
         while True:
-            partitions, overfull = (
-                self._intake.partitions(),
-                processor.refresher.waiting_bytes > MOST_WAITING_BYTES,
-            )
+            partitions = self._intake.partitions()
+            overfull = processor.refresher.waiting_bytes > MOST_WAITING_BYTES
             if not overfull:
                 offsets = read_offsets(self._store, partitions)
                 size = await self._apply_next(processor, offsets, pace.wait_seconds(time.monotonic()))

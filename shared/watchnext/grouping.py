@@ -4,9 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
-GATHERING_TURNS = (
-    4  # of the event loop, in which requests that have arrived get this far. Microseconds, when idle
-)
+# Turns of the event loop, in which requests that have arrived get this far. When idle they take microseconds.
+GATHERING_TURNS = 4
 
 Asked = TypeVar("Asked")
 Result = TypeVar("Result")

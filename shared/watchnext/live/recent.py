@@ -93,9 +93,8 @@ class RecentViews:
         self._room[: len(views)] = views
         self.views = self._room[: len(views)]
         self.lists = Lists(
-            entries=np.empty(
-                (8 * room, 2), np.int32
-            ),  # a view is on two lists, which use under 4 places each
+            # A view is on two lists, each of which uses under 4 places for it.
+            entries=np.empty((8 * room, 2), np.int32),
             trails=np.zeros((room, 2), np.int32),
             by_video=np.zeros((video_count, 2), np.int32),
             viewers=np.empty(room, np.int64),

@@ -314,9 +314,8 @@ def refresh_rows(rows: Chunks, viewers: np.ndarray, cap: int, counter: Counter) 
     for index, owner in enumerate(owners):
         videos = _read_row(data[ends[index - 1] if index else 0 : ends[index]], counter)
         if len(videos) > cap:
-            videos = _drop_weakest(
-                counter.counts, videos, cap - cap // 8
-            )  # room for newcomers to gather counts
+            kept = cap - cap // 8  # leaves room for newcomers to gather counts
+            videos = _drop_weakest(counter.counts, videos, kept)
         listed += _rank(counter.counts, videos, viewers[owner], viewers, tops[listed:])
         top_ends[index] = listed * TOP_ENTRY_BYTES
         folded = _with_room(folded, at, len(videos) * MAX_ENTRY_BYTES + 1)

@@ -48,10 +48,8 @@ def weigh_lists(
             says[0, pace] = says[0, 4 + pace] = says[0, 8 + pace] = weights[place] * fade**age
         says[0, 12], says[0, 13], says[0, 14], says[0, 15] = says[0, 2], says[0, 3], age == 0, age == 0
         own = np.float32(max(viewers[seed], 0.0))
-        per_viewer, measures = (
-            np.float32(1) / (own + shrink),
-            np.empty((ends[place] - start, LANES), np.float32),
-        )
+        per_viewer = np.float32(1) / (own + shrink)
+        measures = np.empty((ends[place] - start, LANES), np.float32)
         for at in range(len(measures)):
             top, row = tops[start + at], slots[visits[start + at]]
             co_views, times_after = _whole(top["co_views"]), _whole(top["after"])

@@ -36,10 +36,8 @@ def column_bounds(table: np.ndarray) -> np.ndarray:
     low, high = table[0].copy(), table[0].copy()
     for row in range(1, len(table)):
         for column in range(len(low)):
-            low[column], high[column] = (
-                min(low[column], table[row, column]),
-                max(high[column], table[row, column]),
-            )
+            low[column] = min(low[column], table[row, column])
+            high[column] = max(high[column], table[row, column])
     bounds = np.empty((2, len(low)), np.float32)
     for column in range(len(low)):
         bounds[0, column], bounds[1, column] = low[column], high[column]

@@ -63,11 +63,9 @@ class Refresher:
         self._fold(shard, np.array(videos, np.int32) // self.shards)
 
     def _fold(self, shard: int, rows: np.ndarray) -> None:
-        backlog, videos, turn_key = (
-            self._backlogs[shard],
-            rows * self.shards + shard,
-            keys.refresh_turn(shard),
-        )
+        backlog = self._backlogs[shard]
+        videos = rows * self.shards + shard
+        turn_key = keys.refresh_turn(shard)
         row_keys = list(map(keys.row, videos.tolist()))
         feed_end, turn, *values = self._store.get([keys.FEED_END, turn_key, *row_keys])
         self.mirror.follow(feed_end)

@@ -98,10 +98,8 @@ class Training:
             played = pl.concat(
                 [for_ranker, for_gate, for_gate[:0] if held_out is None else held_out], rechunk=True
             )
-            self._for_ranker, self._for_gate = (
-                played[: len(for_ranker)],
-                played.slice(len(for_ranker), len(for_gate)),
-            )
+            self._for_ranker = played[: len(for_ranker)]
+            self._for_gate = played.slice(len(for_ranker), len(for_gate))
             self._replay = Replay(history, settings, seeds_of(for_sources, played))
             self._replay.load(for_sources)
 

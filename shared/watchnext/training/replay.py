@@ -56,11 +56,9 @@ def _seen(entries: np.ndarray, viewer: int, durations: np.ndarray) -> np.ndarray
         entry, view = entries[place], views[at]
         view["viewers"], view["videos"], view["times_ms"] = viewer, entry["video"], entry["time_ms"]
         fraction = np.fmax(entry["fraction"], entry["seconds"] / durations[entry["video"]])
-        view["ratings"], view["fractions"], view["weights"] = (
-            entry["rating"],
-            np.minimum(fraction, 1),
-            weights[at],
-        )
+        view["ratings"] = entry["rating"]
+        view["fractions"] = np.minimum(fraction, 1)
+        view["weights"] = weights[at]
     return views
 
 
@@ -71,9 +69,8 @@ def _unrestricted(video: dict[str, Any]) -> dict[str, Any]:
 def seeds_of(past: pl.DataFrame, played: pl.DataFrame) -> set[str]:
     """At least the videos whose top lists are read while these events are played."""
     theirs = past.lazy().filter(pl.col("user_id").is_in(played["user_id"].unique().implode()))
-    touches = theirs.filter(~pl.col("type").is_in(["impression", "search"])).select(
-        "user_id", "video_id", "type"
-    )
+    unseen = pl.col("type").is_in(["impression", "search"])
+    touches = theirs.filter(~unseen).select("user_id", "video_id", "type")
     latest = touches.unique(keep="last", maintain_order=True).group_by("user_id").tail(SEED_TOUCHES)
     parts = latest, touches.filter(type="dislike"), played.lazy().drop_nulls("video_id")
     return set(pl.concat(part.select("video_id") for part in parts).unique().collect()["video_id"])

@@ -41,14 +41,10 @@ def _describe(
         if durations[seed] >= 0:
             length, lengths = length + np.log1p(durations[seed]), lengths + 1
     last_fame, last_debut = np.log1p(max(viewers[last], 0.0)), spans_ms[last, 0] or clock_ms
-    idle_hours, last_gap_ms = (
-        max(clock_ms - times_ms[-1], 0) / 3.6e6,
-        times_ms[-1] - times_ms[max(count - 2, 0)],
-    )
-    session_ms, seen_channels = (
-        times_ms[max(count - session - 1, 0)],
-        np.empty(min(count, CHANNEL_VIEWS), np.int32),
-    )
+    idle_hours = max(clock_ms - times_ms[-1], 0) / 3.6e6
+    last_gap_ms = times_ms[-1] - times_ms[max(count - 2, 0)]
+    session_ms = times_ms[max(count - session - 1, 0)]
+    seen_channels = np.empty(min(count, CHANNEL_VIEWS), np.int32)
     for age in range(len(seen_channels)):
         seen_channels[age] = channels[seeds[-1 - age]]
     for row, video in enumerate(videos):
