@@ -9,7 +9,6 @@ IMPORT_BYTES = 20_000  # from this size, a batch is more likely an import than l
 QUIET_SECONDS_A_BYTE = 3e-5  # about 1 ms an event: the more came, the likelier that more is on its way
 LONGEST_PAUSE_SECONDS = 0.5
 LINGER_SECONDS = 0.015  # a stream of small records is cheaper taken together
-STREAM_BATCHES = 6  # fewer in a row may be one request, arriving a partition at a time
 
 
 class Pace:
@@ -17,7 +16,7 @@ class Pace:
         self.linger_seconds = 0.0
         self._clean, self._share = False, LIVE_SHARE
         self._refresh_at = self._quiet_at = self._applied_at = 0.0
-        self._fresh, self._in_a_row = False, 0
+        self._fresh = False
 
     def wait_seconds(self, now: float) -> float:
         """How long to wait for records."""
@@ -26,13 +25,12 @@ class Pace:
     def applied(self, size: int, now: float) -> None:
         """`size` is in bytes, and 0 if nothing came."""
         live = 0 < size < IMPORT_BYTES
+        streaming = now < min(self._quiet_at, self._applied_at + 2 * LINGER_SECONDS)
+        self.linger_seconds = LINGER_SECONDS if live and streaming else 0
         if size:
-            streaming = now < min(self._quiet_at, self._applied_at + 2 * LINGER_SECONDS)
-            self._in_a_row = self._in_a_row + 1 if live and streaming else 0
             self._clean, self._share = False, LIVE_SHARE if live else IMPORT_SHARE
             self._applied_at, self._quiet_at = now, now + min(size * QUIET_SECONDS_A_BYTE, IDLE_SECONDS)
         self._fresh = live
-        self.linger_seconds = LINGER_SECONDS if live and self._in_a_row >= STREAM_BATCHES else 0
 
     def is_quiet(self, now: float) -> bool:
         return now >= self._quiet_at

@@ -1,4 +1,4 @@
-from watchnext_processor.pace import IMPORT_BYTES, IMPORT_SHARE, LIVE_SHARE, STREAM_BATCHES, Pace
+from watchnext_processor.pace import IMPORT_BYTES, IMPORT_SHARE, LIVE_SHARE, Pace
 
 STEP_SECONDS, TICK_SECONDS = 0.002, 0.0001
 
@@ -25,8 +25,7 @@ def test_refreshing_gets_a_share_while_records_come_and_all_the_time_between_rar
 
 def test_only_a_stream_of_small_records_is_left_to_gather():
     pace, lingered = Pace(), []
-    stream = [(60, 1 + step / 1000) for step in range(STREAM_BATCHES + 1)]
-    for size, now in (*stream, (0, 1.01), (IMPORT_BYTES, 1.011), (60, 2)):
+    for size, now in ((60, 1), (60, 1.001), (IMPORT_BYTES, 1.002), (0, 1.003), (60, 2)):
         pace.applied(size, now)
         lingered.append(pace.linger_seconds > 0)
-    assert lingered == [False] * STREAM_BATCHES + [True, False, False, False]
+    assert lingered == [False, True, False, False, False]
