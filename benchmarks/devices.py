@@ -13,7 +13,7 @@ from watchnext.catalog import VIDEOS
 from watchnext.events import parse_events
 from watchnext.fields import now_ms, parse_rows
 from watchnext.settings import Settings
-from watchnext.training.pipeline import train
+from watchnext.training.pipeline import Training
 
 
 def history_of(size: str) -> History:
@@ -27,7 +27,7 @@ def history_of(size: str) -> History:
 
 
 def training(history: History, device: str) -> Figures:
-    report = train(history, Settings(device=device), None, lambda _: None).report
+    report = Training(history, Settings(device=device), lambda _: None).run(None).report
     yield Figure("the whole training", sum(report["seconds"].values()), "s")
     for stage, seconds in report["seconds"].items():
         yield Figure(stage, seconds, "s")
@@ -47,7 +47,7 @@ def main() -> None:
         history = history_of(size)
         if not place:  # compiles the kernels and starts the devices
             for device in options.devices:
-                train(History(history.events[:5000]), Settings(device=device), None, lambda _: None)
+                Training(History(history.events[:5000]), Settings(device=device), lambda _: None).run(None)
         for device in options.devices:
             show_heading(f"{size}, simulated: training on {device}")
             for figure in training(history, device):

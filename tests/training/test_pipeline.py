@@ -16,7 +16,7 @@ EVENTS = chained_events(300)
 
 
 def train(events, incumbent=None, **settings):
-    return pipeline.train(history_of(events), Settings(**settings), incumbent, lambda _: None)
+    return pipeline.Training(history_of(events), Settings(**settings), lambda _: None).run(incumbent)
 
 
 @pytest.fixture(scope="module")

@@ -1,17 +1,18 @@
 """The names of everything in the store. Redis adds the namespace and the state's generation."""
 
+
+def end_of(stream: bytes) -> bytes:
+    """The position of a stream's latest entry."""
+    return stream + b"-end"
+
+
 FEED = b"feed"  # a stream of changes that every process mirrors
-FEED_END = b"feed-end"
+FEED_END = end_of(FEED)
 SNAPSHOT = b"snapshot"  # a mirror as of some position in the feed
 SNAPSHOT_POSITION = b"snapshot-position"
 TOPS_STAMP = b"tops"  # changes with every refresh
 READY = b"ready"  # the epoch in which the state caught up with the log
 LOG_IDENTITY = b"log"
-
-
-def end_of(stream: bytes) -> bytes:
-    """The position of a stream's latest entry."""
-    return stream + b"-end"
 
 
 def journal(shard: int) -> bytes:

@@ -61,12 +61,6 @@ class Trained:
     replay: Replay  # at the history's end
 
 
-def train(
-    history: History, settings: Settings, incumbent: Incumbent | None, note_stage: Callable[[str], None]
-) -> Trained:
-    return Training(history, settings, note_stage).run(incumbent)
-
-
 def _split(events: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     stops = find_stops(events)["place"]
     returning = ~events["user_id"].is_first_distinct()
